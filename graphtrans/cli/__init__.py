@@ -1,6 +1,7 @@
 """The command line. Commands import the library inside their bodies, so that help is instant."""
 
 import errno
+import gc
 import io
 import logging
 import os
@@ -82,6 +83,8 @@ def _logging_to_stderr() -> Iterator[None]:
 
 def main() -> None:
     """Run the command line. Bad input exits with 2 and one message; Ctrl-C exits with 130."""
+    # Imports and readers make millions of objects that stay, so searching them often is wasted.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A console that is not UTF-8 lacks ρ and many names; a finished job must not die of that.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -24,6 +24,7 @@ SCALES = ("standard", "unit", "none")
 _WIDEST_DENSE_ONE_HOT = 500
 _MOST_COLUMNS, _FEWEST_COLUMNS = 128, 32
 _MOST_CELLS = 50_000_000
+_POWER_STEPS = 7
 _MOST_WORDS = 200_000
 _WORD_LIKE_COLUMNS = 20
 
@@ -220,12 +221,11 @@ def reduced(blocks: Sequence[Any]) -> tuple[Any, Any, Any]:
     kept = int(np.clip(_MOST_CELLS // matrix.shape[0], _FEWEST_COLUMNS, _MOST_COLUMNS))
     if matrix.shape[1] <= kept:
         return matrix.toarray() if sparse.issparse(matrix) else matrix, None, None
-    from sklearn.utils.extmath import randomized_svd
+    from graphtrans_solvers import leading_directions, times
 
-    with progress.task("Reducing the features", None):
-        # Not transposed, so that the random start does not depend on the order of the nodes.
-        directions = randomized_svd(matrix, kept, n_iter=7, transpose=False, random_state=0)[2]
-    return matrix @ directions.T, matrix, directions
+    with progress.task("Reducing the features", _POWER_STEPS) as advance:
+        directions = leading_directions(matrix, kept, _POWER_STEPS, advance)
+    return times(matrix, directions.T), matrix, directions
 
 
 def _mostly_zero(matrix: Any) -> bool:

@@ -1,7 +1,7 @@
 """How labels are spent on a certificate: not at all, by holding some out, or by betting."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -127,6 +127,9 @@ class Betting:
     sample: Sample
     runs: tuple[Ints, ...]
     """Positions in the labels, in the order of the draws."""
+    _bettors: dict[tuple[int, Batches], tuple[Method, Method]] = field(
+        default_factory=dict, init=False, repr=False
+    )
 
     @classmethod
     def arrange(cls, graph: Graph, labels: Labels, sample: Sample, seed: int) -> "Betting":
@@ -147,7 +150,10 @@ class Betting:
 
     def bettor(self, method: Method, run: Ints) -> Method:
         """Return the method that bets on a run; ``auto`` chooses it without that run's labels."""
-        return settle(method, self.folds, self._outside(run))
+        outside = self._outside(run)
+        if (key := (id(method), outside)) not in self._bettors:
+            self._bettors[key] = method, settle(method, self.folds, outside)
+        return self._bettors[key][1]
 
     def favourite(self, method: Method) -> Method:
         """Return the method that bets on the most runs."""

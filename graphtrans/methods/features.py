@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from scipy import sparse
 
+import graphtrans_solvers as solvers  # so that only smoothing loads a kernel
 from graphtrans.core import progress
 from graphtrans.core.arrays import Bools, Floats, Ints
 from graphtrans.core.errors import InputError
@@ -154,7 +155,7 @@ def smooth(walk: Any, start: Any, alpha: float) -> Any:
     """Take 8 steps of ``Z ← alpha walk Z + (1 - alpha) start``."""
     smoothed, own = start.copy(), (1 - alpha) * start
     for _ in range(_STEPS if alpha else 0):
-        smoothed = walk @ smoothed
+        smoothed = solvers.times(walk, smoothed)
         smoothed *= alpha
         smoothed += own
     return smoothed

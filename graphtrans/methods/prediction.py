@@ -49,7 +49,7 @@ def decide(graph: Graph, labels: Labels, scores: Scores) -> Prediction:
     if scores.decided_by is not None:
         reported = _widen(scores.values, present, n_classes)
         return replace(decide(graph, labels, scores.decided_by), scores=reported)
-    codes, shares, guessed = _decide(graph, labels, scores, overwrite=False)
+    codes, shares, guessed = _decide(graph, labels, _checked(graph, labels, scores), False)
     shares = _widen(shares, present, n_classes)
     values = _widen(scores.values, present, n_classes)
     return Prediction(codes, values, shares, guessed, scores.fitted)
@@ -57,20 +57,28 @@ def decide(graph: Graph, labels: Labels, scores: Scores) -> Prediction:
 
 def decide_codes(graph: Graph, labels: Labels, scores: Scores, overwrite: bool = False) -> Ints:
     """Return the codes of `decide` in less memory, and in none if it may ``overwrite`` scores."""
-    return _decide(graph, labels, scores.decided_by or scores, overwrite)[0]
+    scores = _checked(graph, labels, scores.decided_by or scores)
+    if (codes := decide_rows(graph, labels, scores, np.arange(graph.n_nodes))) is None:
+        return _decide(graph, labels, scores, overwrite)[0]
+    codes[labels.nodes] = labels.codes
+    return codes
+
+
+def _checked(graph: Graph, labels: Labels, scores: Scores) -> Scores:
+    if scores.values.shape != (graph.n_nodes, classes := np.count_nonzero(labels.counts)):
+        raise InputError(
+            f"the method's scores have shape {scores.values.shape}",
+            f"Return {graph.n_nodes} rows, and a column for each of the {classes} classes.",
+        )
+    if not np.isfinite(scores.values).all():
+        raise InputError("the method's scores hold NaN or infinity", "Return finite numbers.")
+    return scores
 
 
 def _decide(
     graph: Graph, labels: Labels, scores: Scores, overwrite: bool
 ) -> tuple[Ints, Floats, Bools]:
     compact, present = labels.without_empty_classes(), np.flatnonzero(labels.counts)
-    if scores.values.shape != (graph.n_nodes, len(present)):
-        raise InputError(
-            f"the method's scores have shape {scores.values.shape}",
-            f"Return {graph.n_nodes} rows, and a column for each of the {len(present)} classes.",
-        )
-    if not np.isfinite(scores.values).all():
-        raise InputError("the method's scores hold NaN or infinity", "Return finite numbers.")
     codes = _pick(scores.values, compact, scores.class_weights)
     shares = _shares(scores.values, overwrite)
     cut_off = ~_reachable(graph, labels)
@@ -94,13 +102,14 @@ def _decide(
 
 
 def decide_rows(graph: Graph, labels: Labels, scores: Scores, nodes: Ints) -> Ints | None:
-    """Like `decide`, for the rows of a few unlabelled nodes; ``None`` if it needs all rows."""
+    """Like `decide`, for the rows of unlabelled nodes; ``None`` if their neighbours must decide."""
     compact = labels.without_empty_classes()
+    unresolved = nodes[:0] if scores.resolved is None else np.flatnonzero(~scores.resolved)
+    if len(unresolved) and _reachable(graph, labels)[nodes[unresolved]].any():
+        return None
     codes = _pick(scores.values, compact, scores.class_weights)
-    if scores.resolved is not None and not scores.resolved.all():
-        if _reachable(graph, labels)[nodes[~scores.resolved]].any():
-            return None
-        codes[~scores.resolved] = _pick(_guess(graph, compact)[None], compact)[0]
+    if len(unresolved):
+        codes[unresolved] = _pick(_guess(graph, compact)[None], compact)[0]
     return np.flatnonzero(labels.counts)[codes]
 
 

@@ -34,6 +34,9 @@ from .linear.operators import prepare_operator as prepare_operator
 from .linear.pushing import RunningSolution as RunningSolution
 from .linear.row_ridge import RowRidge as RowRidge
 from .neighbours import approximate_neighbours as approximate_neighbours
+from .products import leading_directions as leading_directions
+from .products import orthonormal as orthonormal
+from .products import times as times
 from .sampled_sums import sum_tails as sum_tails
 from .spectra import SpectrumSlicer as SpectrumSlicer
 from .threads import thread_count as thread_count

@@ -9,7 +9,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from graphtrans.core import progress
 from graphtrans.core.arrays import Floats
@@ -25,6 +25,7 @@ from graphtrans.methods.learned.signals import (
     FeatureSignal,
     Signal,
 )
+from graphtrans_solvers import orthonormal, times
 
 FEATURE_ALPHA = 0.8
 _LEADING = 16
@@ -141,9 +142,9 @@ def spectrum(graph: Graph) -> Any:
     basis[by_name] = np.random.default_rng(0).standard_normal(basis.shape, dtype=np.float32)
     with progress.task("Placing the nodes in the graph", _POWER_STEPS) as advance:
         for _ in range(_POWER_STEPS):
-            basis = _orthonormal(matrix @ (matrix @ basis))
+            basis = orthonormal(times(matrix, times(matrix, basis)))
             advance(1)
-    values, axes = np.linalg.eigh((basis.T @ (matrix @ basis)).astype(np.float64))
+    values, axes = np.linalg.eigh((basis.T @ times(matrix, basis)).astype(np.float64))
     leading = np.argsort(-np.abs(values), kind="stable")[:count]
     return signed(basis @ (axes[:, leading] * np.abs(values[leading])).astype(np.float32))
 
@@ -159,18 +160,6 @@ def standardised(columns: Floats) -> Any:
     spread = columns.std(axis=0)
     scaled = (columns - columns.mean(axis=0)) / np.where(spread > 1e-4, spread, np.inf)
     return scaled.astype(np.float32)
-
-
-def _orthonormal(columns: Any) -> Any:
-    """An orthonormal basis of the columns' span, less what is only rounding."""
-    values, axes = linalg.eigh(sum(_gram(part) for part in np.array_split(columns, 16)))
-    kept = values > 1e-10 * values[-1]
-    return columns @ (axes[:, kept] / np.sqrt(values[kept])).astype(np.float32)
-
-
-def _gram(rows: Any) -> Floats:
-    exact = rows.astype(np.float64)
-    return np.asarray(exact.T @ exact)
 
 
 def two_steps(out: Any, back: Any, marks: Floats, via: Floats) -> Floats:

@@ -22,6 +22,7 @@ _FEWEST_TRIED = 10  # columns at each split, or a narrow table would be split mo
 _MOST_ROWS = 20_000
 # Leaves grow once rows times classes pass this, since every split stores a number for each class.
 _MOST_CELLS = 100_000
+_REGRESSED_CELLS = 20_000
 # The prior, in units of log-likelihood: the first model's weight is near 1.5, every other model
 # pays to come in, and a class needs much evidence for a bias of its own.
 _FIRST_WEIGHT, _FIRMNESS, _ENTRY_PRICE, _BIAS_FIRMNESS = 1.5, 2.0, 4.0, 20.0
@@ -150,7 +151,7 @@ class Forest:
     def grow(cls, rows: Any, known: Ints, codes: Ints) -> tuple["Forest", Floats]:
         """Learn ``codes`` at the ``known`` rows, and return the class shares of all rows too."""
         from sklearn import config_context
-        from sklearn.tree import ExtraTreeClassifier
+        from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
         rows = np.ascontiguousarray(rows, dtype=np.float32)
         size, n_classes, training = len(known), int(codes.max()) + 1, rows[known]
@@ -159,6 +160,11 @@ class Forest:
             "min_samples_leaf": max(2, drawn * n_classes // _MOST_CELLS),
             "max_features": min(max(math.isqrt(rows.shape[1]), _FEWEST_TRIED), rows.shape[1]),
         }
+        # A regression on the classes' indicators makes the same splits as Gini's rule, and
+        # scikit-learn checks it much sooner. But each of its splits takes longer with more classes.
+        kind, targets = ExtraTreeClassifier, codes
+        if drawn * n_classes <= _REGRESSED_CELLS:
+            kind, targets = ExtraTreeRegressor, np.eye(n_classes)[codes]
         total, blind = np.zeros((len(rows), n_classes)), np.zeros((size, n_classes))
         rng, trees = np.random.default_rng(0), []
         with (
@@ -168,9 +174,9 @@ class Forest:
             state = np.random.RandomState(0)
             for _ in range(_TREES):
                 bag = np.bincount(rng.integers(size, size=drawn), minlength=size).astype(np.float64)
-                grower = ExtraTreeClassifier(random_state=state, **tree_of)
-                trees.append(tree := grower.fit(columns, codes, bag, check_input=False).tree_)
-                votes = tree.value[:, 0].take(tree.apply(rows), axis=0)
+                grower = kind(random_state=state, **tree_of)
+                trees.append(tree := grower.fit(columns, targets, bag, check_input=False).tree_)
+                votes = _shares(tree).take(tree.apply(rows), axis=0)
                 total += votes
                 blind += votes[known] * (bag == 0)[:, None]
                 advance(1)
@@ -185,11 +191,16 @@ class Forest:
     def credits(self, row: Floats) -> Floats:
         """Return columns × classes: how the splits on each column move the shares of this row."""
         point = np.ascontiguousarray(row[None], dtype=np.float32)
-        moved = np.zeros((len(row), self.trees[0].value.shape[2]))
+        moved = np.zeros((len(row), _shares(self.trees[0]).shape[1]))
         for tree in self.trees:
             path = tree.decision_path(point).indices
-            np.add.at(moved, tree.feature[path[:-1]], np.diff(tree.value[path, 0], axis=0))
+            np.add.at(moved, tree.feature[path[:-1]], np.diff(_shares(tree)[path], axis=0))
         return moved / len(self.trees)
+
+
+def _shares(tree: Any) -> Any:
+    """The classes' shares at each split and leaf."""
+    return tree.value.reshape(tree.node_count, -1)
 
 
 @dataclass(frozen=True, eq=False)

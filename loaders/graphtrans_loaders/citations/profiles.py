@@ -106,10 +106,16 @@ class RecordProfile(NamedTuple):
     volume: str
     issue: str
     pages: Pages
-    abstract: str
+    opening: str
+    """The start of the abstract, as it is written."""
     kind: str
     at_meeting: bool
     """Whether the journal's name is followed by a meeting's, or is one."""
+
+    @property
+    def abstract(self) -> str:
+        """The first letters of the abstract. Few records are ever compared by them."""
+        return _first_letters(self.opening)
 
     @property
     def is_bare(self) -> bool:
@@ -156,7 +162,7 @@ def profile_of(record: Publication) -> RecordProfile:
         volume=_leading_number(record.text("volume")),
         issue=_leading_number(record.text("issue")),
         pages=_pages(record.text("pages"), record.text("article_number")),
-        abstract="".join(_words(_plain(record.text("abstract")[:500])))[:300],
+        opening=record.text("abstract")[:500],
         kind=_kind(record.text("type")),
         at_meeting=bool(_MEETING.search(record.text("journal"))),
     )
@@ -171,6 +177,11 @@ def _plain(text: str) -> str:
 
 def _words(plain: str) -> list[str]:
     return _WORD.findall(_SPELLINGS.sub("", plain))
+
+
+@lru_cache(1 << 16)
+def _first_letters(text: str) -> str:
+    return "".join(_words(_plain(text)))[:300]
 
 
 def _title(text: str) -> tuple[tuple[str, ...], str]:

@@ -27,7 +27,7 @@ MOST_SWEPT_ENTRIES = 1e12  # most of an hour
 # Taking a node's own term from a sum a million times smaller leaves too few digits.
 _CANCELLED = 1e-6
 _BLOCK = 16
-_ENTRY_ERROR = 1e-6
+_ENTRY_ERROR, _NEARLY_ROUNDING = 1e-6, 1e-15
 # Where bounds on the diagonal will do, its exact value may cost only a few seconds.
 _QUICK_NODES, _QUICK_PRODUCTS, _QUICK_SWEPT_ENTRIES = 8_000, 1e9, 2e7
 
@@ -158,20 +158,28 @@ class SparseInfluence:
 
     def _by_gradients(self, sources: Floats) -> Floats | None:
         """Solve many times faster than sweeps do, if the residual vouches for every entry."""
-        columns = residuals = np.ascontiguousarray(sources.T)
-        found = np.zeros(columns.shape)
+        columns, tol = np.ascontiguousarray(sources.T), _NEARLY_ROUNDING / (1 - self._alpha)
+
+        def residuals(found: Floats) -> Floats:
+            return np.asarray(columns - found + self._step @ found)
+
         try:
-            for _ in range(2):  # of eight digits each
-                found += solve_diffusion(self._system, residuals, 1e-8)
-                residuals = columns - found + self._step @ found
+            found = solve_diffusion(self._system, columns, tol)
+            if (vouched := self._vouched(sources, found, tol * _norms(columns))) is not None:
+                return vouched
+            found += solve_diffusion(self._system, residuals(found), 1e-4)
         except NotConvergedError:
             return None
+        return self._vouched(sources, found, _norms(residuals(found)))
+
+    def _vouched(self, sources: Floats, found: Floats, residuals: Floats) -> Floats | None:
+        """Return the columns ``found`` as rows, if such residuals leave every entry sure."""
         solutions = np.ascontiguousarray(found.T)
-        for given, solution, residual in zip(sources, solutions, residuals.T, strict=True):
+        for given, solution, residual in zip(sources, solutions, residuals, strict=True):
             rounding = 2 * np.finfo(float).eps * np.linalg.norm(solution)
-            error = (np.linalg.norm(residual) + rounding) / (1 - self._alpha)
             reached = np.bincount(self._components, given)[self._components] > 0
-            if not error <= _ENTRY_ERROR * solution[reached].min(initial=np.inf):
+            least = solution.min(initial=np.inf, where=reached)
+            if not (residual + rounding) / (1 - self._alpha) <= _ENTRY_ERROR * least:
                 return None
         return solutions
 
@@ -187,6 +195,10 @@ class SparseInfluence:
         while _sweep(self._step.indptr, self._step.indices, self._step.data, given, solution):
             pass
         return solution.T
+
+
+def _norms(columns: Floats) -> Floats:
+    return np.asarray(np.sqrt(np.einsum("ij,ij->j", columns, columns)))
 
 
 class _ExactFactor:

@@ -74,7 +74,7 @@ def test_trees_do_not_see_a_rows_own_class_and_their_credits_add_up():
     either = (rows[:, 0] * rows[:, 1] > 0).astype(int)
     forest, shares = Forest.grow(rows, known, either[known])
     assert np.mean(shares[400:].argmax(axis=1) == either[400:]) > 0.85
-    root = np.mean([tree.value[0, 0] for tree in forest.trees], axis=0)
+    root = np.mean([tree.value[0].ravel() for tree in forest.trees], axis=0)
     assert np.allclose(root + forest.credits(rows[450]).sum(axis=0), shares[450])
     assert forest.importances()[:2].sum() > 0.7
 
