@@ -1,25 +1,27 @@
 """Accuracy of ``auto`` on the graph alone, beside the best of 11 peers and of our own methods.
 
-Name the parts to run (peers, own). With GRAPHTRANS_KEEP=FILE, ``own`` keeps each figure in that
-file and computes only those that it lacks; delete a method's lines there when the method changes.
-With --quick it takes two draws, not five, on graphs of more than 5,000 nodes.
+Its parts are peers and own.
 """
 
 import contextlib
 import io
-import json
-import os
 import signal
-import sys
 import warnings
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
 import graphtrans as gt
-from benchmarks.common import draw_labels, markdown_table, publish, real_graph, require, true_error
+from benchmarks.common import (
+    draw_labels,
+    kept,
+    markdown_table,
+    publish,
+    real_graph,
+    run_parts,
+    true_error,
+)
 from benchmarks.generated import KINDS, generated
 from graphtrans.bounds.sampling import assess_sample
 from graphtrans.inputs.labels import as_labels
@@ -27,7 +29,7 @@ from graphtrans.methods import resolve_method
 from graphtrans.methods.auto import settle
 from graphtrans.methods.certifying import CertificatePlan
 
-# For each graph and share of labels, the least accuracy that passes.
+# For each graph, the least accuracy that passes with each share of labels.
 TARGETS = {
     "cora": {0.01: 59.8, 0.05: 74.1, 0.2: 82.0},
     "citeseer": {0.01: 46.5, 0.05: 53.7, 0.2: 61.6},
@@ -53,13 +55,14 @@ REAL = (
 SHARES, RIVALS = (0.01, 0.05, 0.2), ("cm", "learned", "cut")
 
 
+@kept
 def accuracy(name, share):
     graph, truth = real_graph(name)
     draws = (draw_labels(graph, truth, share, seed) for seed in range(DRAWS))
     return 100 * np.mean([1 - true_error(gt.label(graph, d).labels, truth, d) for d in draws])
 
 
-def peers(graph):
+def peer_methods(graph):
     """Return the peers by name, at their defaults. Each maps known codes, or -1, to all codes."""
     import graphlearning
     import networkx
@@ -116,10 +119,11 @@ def time_limit():
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
+@kept
 def best_peer(name, share):
-    """Return the best mean accuracy of the peers that ran on every draw, and that peer's name."""
+    """Return the best mean accuracy of the peers that ran on every draw."""
     graph, truth = real_graph(name)
-    methods, right = peers(graph), {}
+    methods, right = peer_methods(graph), {}
     for seed in range(DRAWS):
         given = draw_labels(graph, truth, share, seed)
         classes, codes = np.unique(list(given.values()), return_inverse=True)
@@ -141,7 +145,7 @@ def best_peer(name, share):
             found = np.where(found < 0, np.bincount(codes).argmax(), found)
             predicted = dict(zip(graph.names, classes[found], strict=True))
             right.setdefault(peer, []).append(100 * (1 - true_error(predicted, truth, given)))
-    return max((np.mean(right[peer]), peer) for peer in methods)
+    return max(np.mean(right[peer]) for peer in methods)
 
 
 @cache
@@ -149,6 +153,7 @@ def graph_of(name):
     return generated(KINDS[name]) if name in KINDS else real_graph(name)
 
 
+@kept
 def own_accuracy(name, share, seed, method):
     """Label as `label` does, but without the estimate and the certificate, which take longer."""
     graph, truth = graph_of(name)
@@ -164,46 +169,39 @@ def own_accuracy(name, share, seed, method):
     return 100 * np.mean([labels.classes[codes[v]] == truth[graph.names[v]] for v in rest])
 
 
-def beside_our_own():
-    file = Path(os.environ.get("GRAPHTRANS_KEEP", os.devnull))
-    file.touch()
-    kept = {tuple(key): value for *key, value in map(json.loads, file.read_text().splitlines())}
-
+def own():
     def mean(name, share, method):
-        quick = "--quick" in sys.argv and graph_of(name)[0].n_nodes > 5_000
         # Seed 0 placed the mines of minesweeper.
-        keys = [(name, share, 1 + draw, method) for draw in range(2 if quick else DRAWS)]
-        for key in (key for key in keys if key not in kept):
-            kept[key] = own_accuracy(*key)
-            with file.open("a") as lines:
-                print(json.dumps([*key, kept[key]]), file=lines)
-        return np.mean([kept[key] for key in keys])
+        return np.mean([own_accuracy(name, share, 1 + draw, method) for draw in range(DRAWS)])
 
-    rows, missed = [], []
-    for name in (*REAL, *KINDS):
-        rows.append([f"generated: {name}" if name in KINDS else name])
-        for share in SHARES:
-            ours = mean(name, share, "auto")
-            best, rival = max((mean(name, share, rival), rival) for rival in RIVALS)
-            rows[-1].append(f"{ours:.1f} ({best:.1f}, `{rival}`)")
-            missed += [f"{name}, {share:.0%}: {ours - best:.1f}"] * bool(ours < best - 1)
-    publish("own-methods", markdown_table(["graph", *(f"{s:.0%}" for s in SHARES)], rows))
-    return missed
+    leads = {
+        f"{name} at {share:.0%}": mean(name, share, "auto")
+        - max(mean(name, share, rival) for rival in RIVALS)
+        for name in (*REAL, *KINDS)
+        for share in SHARES
+    }
+    print(*(f"{case}: {lead:+.1f}" for case, lead in leads.items()), sep="\n")
+    behind = [f"{-lead:.1f} points on {case}" for case, lead in leads.items() if lead < -1]
+    lost = " and by ".join(behind) or "nothing"
+    publish(
+        "own-methods",
+        f"In {len(leads) - len(behind)} of the {len(leads)} cases, `auto` is ahead of the best of "
+        f"the three or within a point of it. It is behind by {lost}.",
+    )
+    return behind
 
 
-def beside_peers():
+def peers():
     rows, missed = [], []
     for name, targets in TARGETS.items():
-        for share, least in targets.items():
-            ours, (best, peer) = accuracy(name, share), best_peer(name, share)
-            rows.append([name, f"{share:.0%}", f"{ours:.1f}", f"{best:.1f}", peer])
-            missed += [f"{name}, {share:.0%}: {ours:.1f}"] * bool(ours < least)
-    header = ["graph", "labelled", "`auto`", "best peer", "which"]
+        rows.append([name])
+        for share in SHARES:
+            rows[-1].append(f"{(ours := accuracy(name, share)):.1f} ({best_peer(name, share):.1f})")
+            missed += [f"{name}, {share:.0%}: {ours:.1f}"] * (ours < targets.get(share, 0))
+    header = ["graph", *(f"{share:.0%} labelled" for share in SHARES)]
     publish("accuracy", markdown_table(header, rows))
     return missed
 
 
 if __name__ == "__main__":
-    parts = {"peers": beside_peers, "own": beside_our_own}
-    named = [name for name in parts if name in sys.argv] or parts
-    require([miss for name in named for miss in parts[name]()])
+    run_parts(peers, own)

@@ -1,19 +1,13 @@
-"""Campaigns whose graph grows: the tests that additions take, and the coverage of the bound.
+"""Campaigns whose graph grows: the tests that additions take, and a check of the bound."""
 
-Run as ``python -m benchmarks.additions [tests[=CAMPAIGNS]] [coverage[=CAMPAIGNS]]``, and add
-``--publish`` to write the tables into the docs.
-"""
-
-import sys
-from collections import Counter
 from dataclasses import replace
 from functools import cache
 from itertools import chain
 
 import numpy as np
 
-from benchmarks.campaign_goals import world
-from benchmarks.common import markdown_table, publish
+from benchmarks.campaigns import world
+from benchmarks.common import kept, markdown_table, publish
 from graphtrans.campaigns import succession
 from graphtrans.campaigns.engine import Engine, StartingPoint
 from graphtrans.campaigns.options import ExtendOptions
@@ -24,12 +18,6 @@ from graphtrans.inputs.dataset import Dataset
 
 BATCH = 25
 SEARCH, ERROR = {"find": "include", "target_recall": 0.9}, {"target_error": 0.2}
-CHECKS = {
-    "ever": "The bound was false at any time",
-    "stopped": "The goal was called done, and was not",
-    "bold": "Control: the same bets, judged at 30% confidence",
-    "pooled": "Control: the old audits taken as a sample of the new nodes too",
-}
 
 
 def part(graph, features, nodes):
@@ -71,14 +59,15 @@ def spent(engine, truth):
     return engine.state.tests - before
 
 
-def costs(name, goal, sizes, seed, *, afresh=True):
+@kept
+def costs(name, goal, sizes, seed):
     """For each number of additions, return the tests they take, and those of a fresh start."""
     graph, classes, features = world(name)
     truth, rng = dict(zip(graph.names, classes.tolist(), strict=True)), np.random.default_rng(seed)
     order = rng.permutation(graph.n_nodes)
     old = order[max(sizes) :]
     given = chain.from_iterable(
-        old[classes[old] == one][: 3 if "find" in goal else 20] for one in set(classes)
+        old[classes[old] == one][: 3 if "find" in goal else 20] for one in np.unique(classes)
     )
     engine = started(part(graph, features, old), truth, goal, [graph.names[i] for i in given], seed)
     found = [spent(engine, truth)]
@@ -86,17 +75,7 @@ def costs(name, goal, sizes, seed, *, afresh=True):
         data = part(graph, features, np.concatenate([old, order[:size]]))
         found.append(spent(extended(engine, data), truth))
         assert found[-1] <= size
-    return [*found, spent(extended(engine, data, afresh=True), truth) if afresh else 0]
-
-
-def tests(campaigns=10):
-    rows, sizes = [], (1, 70, 300, 700)
-    for name, goal in (("review-depression", SEARCH), ("review-nudging", SEARCH), ("cora", ERROR)):
-        runs = np.array([costs(name, goal, sizes, seed) for seed in range(campaigns)])
-        cells = (f"{np.median(one):,.0f} ({one.min():,} to {one.max():,})" for one in runs.T)
-        rows.append([name, "90% recall" if goal is SEARCH else "20% error", *cells])
-    header = ["Data", "Goal", "First campaign", *(f"{size} new" for size in sizes), "700, afresh"]
-    publish("additions", markdown_table(header, rows))
+    return [*found, spent(extended(engine, data, afresh=True), truth)]
 
 
 @cache
@@ -123,7 +102,11 @@ def is_false(engine, truth, state):
 
 
 def checked(goal, seed, confidence=0.95):
-    """Return which of CHECKS came true in a campaign that grew twice, and lost some nodes too."""
+    """Return what went wrong in a campaign that grew twice, and lost some nodes too.
+
+    The bound may be false "ever", or the campaign "stopped" too early. The controls are the same
+    bets at 30% confidence ("bold"), and old audits taken as a sample of new nodes too ("pooled").
+    """
     (graph, features, truth), seen, engine = treacherous(), set(), None
     size, rng = graph.n_nodes, np.random.default_rng(seed)
     for first, last in ((0, size // 2), (0, 3 * size // 4), (rng.integers(30), size)):
@@ -156,20 +139,15 @@ GOALS = {
 }
 
 
-def coverage(campaigns=200):
-    counts = {
-        title: Counter(chain.from_iterable(checked(goal, seed) for seed in range(campaigns)))
-        for title, goal in GOALS.items()
-    }
-    rows = [[title, *(count[name] for count in counts.values())] for name, title in CHECKS.items()]
-    header = [f"Of {campaigns:,} campaigns, at 95% confidence", *counts]
-    publish("additions-coverage", markdown_table(header, rows))
-    for count in counts.values():
-        assert count["ever"] <= 0.05 * campaigns < count["bold"]
+def main():
+    rows, sizes = [], (1, 70, 700)
+    for name, goal in (("review-depression", SEARCH), ("review-nudging", SEARCH), ("cora", ERROR)):
+        runs = [costs(name, goal, sizes, seed) for seed in range(5)]
+        cells = (f"{tests:,.0f}" for tests in np.median(runs, axis=0))
+        rows.append([name, "90% recall" if goal is SEARCH else "20% error", *cells])
+    header = ["data", "goal", "at first", *(f"{size} new" for size in sizes), "700, afresh"]
+    publish("additions", markdown_table(header, rows))
 
 
 if __name__ == "__main__":
-    parts = {one.__name__: one for one in (tests, coverage)}
-    asked = [word.partition("=") for word in sys.argv[1:] if not word.startswith("--")]
-    for name, _, count in asked or [(name, "", "") for name in parts]:
-        parts[name](*([int(count)] if count else []))
+    main()

@@ -1,36 +1,51 @@
-"""Campaigns: coverage under misuse, tightness on Cora, and the cost of a record.
+"""The tests that each goal of a campaign takes on real data.
 
-Run as ``python -m benchmarks.campaigns [coverage] [tightness] [cost] [--publish]``.
+Its parts are error, find and recall.
 """
 
-import sys
-import tempfile
-from collections import Counter
+from functools import cache
 
 import numpy as np
+from scipy.sparse.csgraph import breadth_first_order
+from scipy.stats import hypergeom
 
 import graphtrans as gt
-from benchmarks.common import (
-    draw_labels,
-    generated_graph,
-    hardware,
-    markdown_table,
-    paired_seconds,
-    publish,
-    real_graph,
-)
+from benchmarks.common import DATA, kept, markdown_table, publish, real_graph, run_parts
 from graphtrans.bounds.hold_out import hold_out_bound
 from graphtrans.campaigns.engine import Engine, StartingPoint
 from graphtrans.campaigns.settings import CampaignSettings
-from graphtrans.campaigns.status import Certifier
+from graphtrans.core.labels import Labels
+from graphtrans.inputs.features import read_features
+from graphtrans.methods.auto import Auto
+from graphtrans.methods.prediction import predict
 
-CHECKS = {
-    "ever": "Either certificate, at any time",
-    "stopped": "The certificate at the first good-looking bound",
-    "halved": "Control: half the margin above the audits' error",
-    "peeking": "Control: the exact fixed-size bound, at any time",
-    "dropped": "Control: that bound once, leaving out audits without an outcome",
-}
+BATCH, CAMPAIGNS = 25, 10
+# Each target is a few points above the error that some hundreds of random labels give.
+TUNED_ON = [
+    ("cora", False, 0.25),
+    ("cora", True, 0.2),
+    ("polblogs", False, 0.17),
+    ("airports-usa", False, 0.45),
+]
+UNSEEN = [
+    ("citeseer", False, 0.45),
+    ("pubmed", False, 0.3),
+    ("yeast", False, 0.55),
+]
+
+
+@cache
+def world(name, with_features=False):
+    """Return a graph, each node's class (empty if it has none), and its features."""
+    if name.startswith("review"):
+        graph = gt.read_graph(DATA / name / "texts.tsv.gz")
+        rows = (DATA / name / "labels.tsv").read_text().splitlines()[1:]
+        classes = dict(row.split("\t")[:2] for row in rows)
+        features = read_features(graph, None, text=["title", "abstract"])
+    else:
+        graph, classes = real_graph(name)
+        features = read_features(graph, DATA / name / "features.npz") if with_features else None
+    return graph, np.array([classes.get(node, "") for node in graph.names]), features
 
 
 def begin(graph, truth, given, seed, features=None, **settings):
@@ -59,149 +74,146 @@ def true_error(labelling, truth):
     return float(wrong[labelling.covered].mean())
 
 
-def misused_campaign(graph, truth, seed, *, weeks=8, withheld=1.0, **settings):
-    """Run one campaign as badly as its rules allow, and return which of CHECKS came out false.
+def finish(engine, truth):
+    """Test until the goal is certified."""
+    while not engine.is_done():
+        run_tests(engine, truth, engine.ask(BATCH))
 
-    It starts from hubs of mostly one class, mixes in active picks, records out of order, and
-    withholds this share of the outcomes that the latest frozen labelling gets wrong.
+
+def one_of_each(truth, order):
+    return [order[truth[order] == label][0] for label in np.unique(truth[order])]
+
+
+def random_start(graph, truth, rng):
+    return rng.choice(np.flatnonzero(truth != ""), 100, replace=False)
+
+
+def skewed_start(graph, truth, rng):
+    """The first 90 nodes of one class, and one of each other."""
+    classed = np.flatnonzero(truth != "")
+    many = np.flatnonzero(truth == rng.choice(np.unique(truth[classed])))[:90]
+    return np.union1d(many, one_of_each(truth, rng.permutation(classed)))
+
+
+def clustered_start(graph, truth, rng):
+    """The 90 nodes nearest to a random one, and one of each class."""
+    classed = np.flatnonzero(truth != "")
+    centre = rng.choice(classed[graph.in_largest_component[classed]])
+    near = breadth_first_order(graph.adjacency, centre, return_predecessors=False)
+    return np.union1d(near[truth[near] != ""][:90], one_of_each(truth, rng.permutation(classed)))
+
+
+def uniform_tests(graph, truth, features, given, target, seed):
+    """The fewest uniform labels, in steps of 30%, whose hold-out of a third meets the target.
+
+    Looking at several sizes flatters this baseline, whose bound holds for one size only.
     """
-    rng = np.random.default_rng(seed)
-    appeal = (graph.degrees + 0.1) * np.where(truth == truth[0], 4.0, 1.0)
-    given = rng.choice(graph.n_nodes, 25, replace=False, p=appeal / appeal.sum())
-    engine = begin(graph, truth, given, seed, **settings)
-    state, false, late, stopped = engine.state, set(), [], False
-    delta = 1 - state.settings.confidence
-    for week in range(weeks):
-        run_tests(engine, truth, active_picks(engine, 3))
-        for node in rng.permutation(engine.ask(len(state.open) + 15)[-15:]):
-            wrong = state.classes[state.attempts[-1].codes[node]] != truth[node]
-            if wrong and rng.random() < withheld:
-                engine.fail(node) if rng.random() < 0.7 else late.append(node)
-            else:
-                engine.record(node, truth[node])
-        if late and week % 2:
-            engine.record(node := late.pop(0), truth[node])
-
-        now = Certifier.retraining(engine)
-        for labelling in map(now.labelling, now.labellings):
-            bound = labelling.certificate
-            if bound and bound.max_error < true_error(labelling, truth) - 1e-12:
-                false.add("ever")
-        best = now.labelling()
-        if not stopped and best.certificate and best.certificate.max_error <= 0.5:
-            stopped = True
-            if best.certificate.max_error < true_error(best, truth) - 1e-12:
-                false.add("stopped")
-        false |= _controls(now, truth, delta, last=week == weeks - 1)
-    return false
+    others = np.setdiff1d(np.flatnonzero(truth != ""), given)
+    order, size = np.random.default_rng(seed).permutation(others), 150
+    classes, codes = np.unique(truth, return_inverse=True)
+    while size < len(order):
+        held, trained = order[: size // 3], np.sort([*given, *order[size // 3 : size]])
+        every = np.ones(len(trained), dtype=bool)
+        labels = Labels(trained, codes[trained], tuple(classes), every, ~every)
+        wrong = int((predict(default_method(features), graph, labels).codes != codes)[held].sum())
+        if hold_out_bound(len(order) - size + len(held), len(held), wrong) <= target:
+            return size
+        size = round(1.3 * size)
+    return len(order)
 
 
-def _controls(now, truth, delta, last):
-    """Return which bounds that are too small have been caught."""
-    state, audited, false = now.state, now.labelling("audited"), set()
-    attempt = now.bounds.audited
-    error, drawn = true_error(audited, truth), len(state.draws) - attempt.start
-    wrong, tried = state.track_record(attempt)
-    missed = wrong + drawn - tried
-    if audited.certificate and (audited.certificate.max_error + missed / drawn) / 2 < error:
-        false.add("halved")
-    untested = int(state.untested.sum())
-    if hold_out_bound(untested + drawn, drawn, missed, delta) < error:
-        false.add("peeking")
-    if last and hold_out_bound(untested + tried, tried, wrong, delta) < error:
-        false.add("dropped")
-    return false
+@cache
+def default_method(features):
+    return Auto().with_features(features) if features else Auto()
 
 
-def simulated_graph():
-    graph, classes = generated_graph(800, 4000, classes=3)
-    return graph, classes.astype(str)
+STARTS = {"random": random_start, "skewed": skewed_start, "clustered": clustered_start}
 
 
-def coverage(campaigns=1000):
-    graph, truth = simulated_graph()
-    false = Counter()
-    for seed in range(campaigns):
-        method = {"name": "cm" if seed % 5 else "auto"}
-        false.update(misused_campaign(graph, truth, seed, method=method))
-    rows = [[title, false[name]] for name, title in CHECKS.items()]
-    header = ["Bound, at 95% confidence", f"False in, of {campaigns:,} campaigns"]
-    publish("campaign-coverage", markdown_table(header, rows))
-    assert false["ever"] <= 0.05 * campaigns
+@kept
+def tests_to_certify(name, with_features, target, start, seed):
+    """Return the tests of a campaign, and those of a uniform sample from the same start."""
+    graph, truth, features = world(name, with_features)
+    given = STARTS[start](graph, truth, np.random.default_rng(seed))
+    finish(
+        engine := begin(graph, truth, given, seed, features, goal={"target_error": target}), truth
+    )
+    return engine.state.recorded, uniform_tests(graph, truth, features, given, target, seed)
 
 
-def curated(graph, truth, kind, rng, size=300):
-    """Pick labels as curators do: well-connected nodes, or those of a few favourite classes."""
-    favourite = np.isin(truth, rng.choice(np.unique(truth), 3, replace=False))
-    appeal = graph.degrees**2 if kind == "hubs" else np.where(favourite, 10.0, 1.0)
-    return rng.choice(graph.n_nodes, size, replace=False, p=appeal / appeal.sum())
+def error():
+    rows, missed = [], []
+    for name, with_features, target in TUNED_ON + UNSEEN:
+        case = name, with_features, target
+        runs = np.array([[tests_to_certify(*case, s, seed) for seed in range(3)] for s in STARTS])
+        cells = (f"{ours:,.0f} ({theirs:,.0f})" for ours, theirs in np.median(runs, axis=1))
+        title = "† " * (case in UNSEEN) + name + ", with features" * with_features
+        ratio = np.median(runs[..., 0] / runs[..., 1])
+        rows.append([title, f"{target:.0%}", *cells, f"{ratio:.2f}"])
+        missed += [title] * bool(ratio > 1.2)
+    publish("goal-error", markdown_table(["graph", "target", *STARTS, "ratio"], rows))
+    return missed
 
 
-def audited_figures(graph, truth, kind, batch, seed, audits=200):
-    """Return the true error and the bound of the audited, then of the retrained labelling."""
-    engine = begin(graph, truth, curated(graph, truth, kind, np.random.default_rng(seed)), seed)
-    for _ in range(audits // batch):
-        run_tests(engine, truth, engine.ask(batch))
-    both = map(Certifier.retraining(engine).labelling, ("audited", "retrained"))
-    return [value for one in both for value in (true_error(one, truth), one.certificate.max_error)]
+@kept
+def hits_in_200_tests(seed):
+    """Return those of a campaign, and those at the top of the first ranking."""
+    graph, truth, _ = world("human-cancer")
+    genes = np.flatnonzero(truth == "cancer")
+    given = np.random.default_rng(seed).permutation(genes)[: len(genes) // 2]
+    top = gt.rank(graph, [graph.names[node] for node in given], p_values=False).top(200)
+    engine = begin(graph, truth, given, seed, goal={"find": "cancer"})
+    for _ in range(200 // BATCH):
+        run_tests(engine, truth, engine.ask(BATCH))
+    found = engine.goal.recall(engine.state, engine.bounds()).new
+    return found, sum(truth[graph.index[node]] == "cancer" for node in top)
 
 
-def cora():
-    graph, classes = real_graph("cora")
-    return graph, np.array([classes[name] for name in graph.names])
+def find():
+    ours, theirs = np.array([hits_in_200_tests(seed) for seed in range(CAMPAIGNS)]).T
+    publish(
+        "goal-find",
+        f"Its 200 tests find {ours.mean():.1f} more on average, and the top 200 of the first "
+        f"ranking hold {theirs.mean():.1f}. The ranking won {np.sum(theirs > ours)} of the "
+        f"{CAMPAIGNS} times.",
+    )
 
 
-def tightness(repeats=40):
-    (graph, truth), rows = cora(), []
-    for kind in ("hubs", "three classes"):
-        for batch in (200, 10):
-            runs = np.array([audited_figures(graph, truth, kind, batch, s) for s in range(repeats)])
-            error, bound, *retrained = runs.mean(axis=0)
-            spread = (runs[:, 1] - runs[:, 0]).std(ddof=1) / repeats**0.5
-            figures = [f"{error:.3f}", f"{bound:.3f}", f"**{bound - error:.3f}** ± {spread:.3f}"]
-            rows.append([kind, batch, *figures, *(f"{value:.3f}" for value in retrained)])
-    header = [
-        "Labels favour",
-        "Batch",
-        "Audited: error",
-        "bound",
-        "gap",
-        "Retrained: error",
-        "bound",
-    ]
-    publish("campaign-tightness", markdown_table(header, rows))
+def heuristic_stop(hits, size, found, target=0.9, delta=0.05):
+    """Callaghan and Müller-Hansen's rule: treat each tail of the ranking as a uniform sample."""
+    seen, lengths = np.cumsum(hits[::-1]), np.arange(1, len(hits) + 1)
+    too_many = np.floor(found / target) + 1 - (found - seen)
+    left = size - len(hits) + lengths
+    possible = too_many <= left
+    return not possible.all() or hypergeom.cdf(seen, left, too_many, lengths).min() < delta
 
 
-def cost():
-    graph, truth = real_graph("human-cancer")
-    given, rows = draw_labels(graph, truth, 0.03, seed=0), []
-    with tempfile.TemporaryDirectory() as home:
-        store = gt.Store(home)
-        campaign = gt.Campaign.create("cost", graph, given, seed=0, store=store)
-        known = dict(given)
-        for size in (100, 1000, 10_000):
-            while len(known) - len(given) < size:
-                outcomes = {node: truth[node] for node in campaign.ask(20).nodes}
-                campaign.tell_many(outcomes)
-                known |= outcomes
-            waiting = iter(campaign.ask(20).nodes)
+@kept
+def searched(name, seed):
+    """Return the shares tested, and the true recalls, by the campaign and by the heuristic."""
+    (graph, truth, features), label = world(name), "include"
+    rng, hit = np.random.default_rng(seed), truth == label
+    given = [node for kind in (hit, ~hit) for node in rng.choice(np.flatnonzero(kind), 3, False)]
+    engine = begin(graph, truth, given, seed, features, goal={"find": label, "target_recall": 0.9})
+    finish(engine, truth)
+    known = engine.state.known >= 0
+    ours = engine.state.recorded / len(truth), hit[known].sum() / hit.sum()
+    learner, engine = engine.learner, begin(graph, truth, given, seed, goal={"find": label})
+    order = []
+    while not order or not heuristic_stop(hit[order], len(truth) - 6, 3 + hit[order].sum()):
+        order += engine.planner().next_picks(learner, BATCH).tolist()
+        run_tests(engine, truth, order[-BATCH:])
+    return [*ours, len(order) / len(truth), (3 + hit[order].sum()) / hit.sum()]
 
-            def record(held, waiting=waiting):
-                held.tell(node := next(waiting), truth[node])
-                return held.status()
 
-            fresh, kept, opened = paired_seconds(
-                lambda: gt.label(graph, known, sample="random"),  # noqa: B023
-                lambda: record(campaign),
-                lambda: record(gt.Campaign("cost", store)),
-            )
-            ratios = (f"{1000 * one:.0f} ms ({one / fresh:.2f})" for one in (kept, opened))
-            rows.append([f"{size:,}", f"{1000 * fresh:.0f} ms", *ratios])
-    header = ["Audits in the log", "Fresh `label`", "Record and bound", "Also opening the campaign"]
-    publish("campaign-cost", f"{markdown_table(header, rows)}\n\n{hardware()}.")
+def recall():
+    rows = []
+    for name in ("review-depression", "review-nudging"):
+        runs = np.array([searched(name, seed) for seed in range(CAMPAIGNS)]).T
+        cells = (f"{read.mean():.0%} ({found.min():.1%})" for read, found in (runs[:2], runs[2:]))
+        rows.append([name, *cells])
+    publish("goal-recall", markdown_table(["review", "certified", "their rule"], rows))
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cost, tightness, coverage)}
-    for chosen in [word for word in sys.argv[1:] if word in parts] or parts:
-        parts[chosen]()
+    run_parts(error, find, recall)

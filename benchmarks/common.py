@@ -1,15 +1,19 @@
 """What the benchmarks share: real and generated graphs, paired timing, and publishing."""
 
+import gzip
+import json
 import os
-import platform
 import re
 import statistics
 import subprocess
 import sys
 import time
+from functools import cache, wraps
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.csv
 
 import graphtrans as gt
 
@@ -17,10 +21,9 @@ ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("GRAPHTRANS_DATA", ROOT.parent / "shared" / "data"))
 
 
+@cache
 def real_graph(name):
     """Return a real graph, and the true class of each node that has one."""
-    import gzip
-
     with gzip.open(DATA / name / "edges.tsv.gz", "rt") as lines:
         edges = [line.split() for line in lines][1:]
     graph = gt.Graph.from_edges(edges, nodes=(DATA / name / "nodes.txt").read_text().split())
@@ -57,6 +60,33 @@ def generated_edges(n, edges, classes=8, agreement=0.75, seed=0):
 def generated_graph(n, edges, classes=8, seed=0):
     sources, targets, truth = generated_edges(n, edges, classes, seed=seed)
     return gt.Graph.from_arrays(range(n), sources, targets), truth
+
+
+def write_tsv(path, **columns):
+    options = pa.csv.WriteOptions(delimiter="\t", quoting_style="none", include_header=False)
+    with open(path, "wb") as file:
+        file.write("\t".join(columns).encode() + b"\n")
+        pa.csv.write_csv(pa.table(columns), file, options)
+
+
+def kept(function):
+    """With GRAPHTRANS_KEEP=FILE, keep each result in that file, so that a stopped script can go on.
+
+    Delete the file when the code changes.
+    """
+
+    @wraps(function)
+    def recalled(*arguments):
+        key = json.dumps([function.__name__, *arguments])
+        with open(os.environ.get("GRAPHTRANS_KEEP", os.devnull), "a+") as file:
+            file.seek(0)
+            if key in (known := dict(line.split("\t") for line in file)):
+                return json.loads(known[key])
+            result = json.dumps(function(*arguments), default=lambda value: value.tolist())
+            print(key, result, sep="\t", file=file)
+        return json.loads(result)
+
+    return recalled
 
 
 def paired_seconds(*jobs, repeats=5):
@@ -100,16 +130,15 @@ def run_measured(*command, cpu=False):
     return float(seconds[cpu]), int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
-def hardware():
-    info = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    name = model[1] if model else platform.machine()
-    return f"{name}, {os.cpu_count()} cores, Python {platform.python_version()}"
-
-
 def markdown_table(header, rows):
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def run_parts(*parts):
+    """Run the parts that the command names, or else all. Each returns the targets it missed."""
+    named = [part for part in parts if part.__name__ in sys.argv]
+    require([miss for part in named or parts for miss in part() or ()])
 
 
 def require(missed):

@@ -83,17 +83,18 @@ def main():
         )
         plain = [by_comparison(*models, order)[0] for order in orders]
         apart = [by_two_bounds(*models, order) for order in orders]
-        errors = " and ".join(f"{np.mean(said != truth):.1%}" for said in (first, second))
-        counts = [np.median(labels) for labels in (listed, plain, apart)]
-        figures = *(f"{count:,.0f}" for count in counts), f"{counts[2] / counts[0]:.1f}×"
-        rows.append(
-            [name, " and ".join(methods), errors, f"{np.mean(first != second):.0%}", *figures]
+        errors = (
+            f"{m} {np.mean(said != truth):.1%}" for m, said in zip(methods, models[:2], strict=True)
         )
+        counts = (f"{np.median(labels):,.0f}" for labels in (listed, plain, apart))
+        rows.append([name, ", ".join(errors), *counts])
         false += sum(failed)
-    header = ["graph", "models", "errors", "disagree on", "from the list", "at random"]
-    table = common.markdown_table([*header, "two bounds", "saving"], rows)
+    header = ["graph", "models and their errors", "from its list", "at random", "two bounds"]
+    table = common.markdown_table(header, rows)
     runs = RUNS * len(PAIRS)
-    common.publish("compare", f"{table}\n\nThe interval was ever false in {false} of {runs} runs.")
+    common.publish(
+        "compare", f"{table}\n\nThe interval of `compare` was ever false in {false} of {runs} runs."
+    )
     common.require(["coverage"] * (false > 2 * DELTA * runs))
 
 

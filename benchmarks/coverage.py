@@ -1,60 +1,127 @@
-"""How often the 95% certificates hold, over 1,000 uniform draws of the labels."""
+"""How often each 95% guarantee is false, beside a control: a bound that is too small on purpose."""
+
+from functools import cache
 
 import numpy as np
+from scipy.stats import binom
 
 import graphtrans as gt
-from benchmarks.common import draw_labels, markdown_table, publish, real_graph, true_error
-from graphtrans.jobs.certify.run import certification
+from benchmarks import additions, misuse, second_look
+from benchmarks.common import (
+    draw_labels,
+    generated_graph,
+    kept,
+    markdown_table,
+    publish,
+    real_graph,
+    require,
+    true_error,
+)
 
-DRAWS = 1000
-
-
-def labelled(hold_out):
-    def run(graph, truth, labels):
-        result = gt.label(graph, labels, sample="random", hold_out=hold_out, seed=0)
-        return result.labels, result.certificate
-
-    return run
-
-
-def memorised(graph, truth, labels):
-    predictions = dict.fromkeys(truth, min(labels.values())) | labels
-    return predictions, certification(graph, labels, predictions, sample="random").certificate
+RUNS = 200
 
 
-def outcome(graph, truth, share, job):
-    gaps = []
-    for seed in range(DRAWS):
-        labels = draw_labels(graph, truth, share, seed)
-        predictions, certificate = job(graph, truth, labels)
-        if certificate:
-            gaps.append(certificate.max_error - true_error(predictions, truth, labels))
-    gaps = np.array(gaps)
-    return [len(gaps), f"{np.mean(gaps >= 0):.1%}", f"{np.mean(gaps - gaps.mean() / 2 >= 0):.1%}"]
+@cache
+def population(name):
+    if name == "cora":
+        return real_graph(name)
+    graph = real_graph("cora")[0]
+    flips = np.random.default_rng(0).integers(2, size=graph.n_nodes).tolist()
+    return graph, dict(zip(graph.names, flips, strict=True))
+
+
+@kept
+def label_slack(name, seed):
+    """By how much the bound of `label` is on the safe side; ``None`` if it gives no bound."""
+    graph, truth = population(name)
+    given = draw_labels(graph, truth, 0.2, seed)
+    result = gt.label(graph, given, sample="random", seed=0)
+    bound = result.certificate
+    return bound and bound.max_error - true_error(result.labels, truth, given)
+
+
+@cache
+@kept
+def held_out_slacks(seed):
+    """The least slack among the bounds on the error, on each class, and on each short list."""
+    graph, truth = population("cora")
+    given = draw_labels(graph, truth, 0.2, seed)
+    result = gt.label(graph, given, sample="random", seed=0, per_class=True)
+    if result.certificate is None:
+        return [None] * 3
+    true = np.array([result.classes.index(truth[name]) for name in graph.names])
+    nodes, said, of_classes = result.sample.covered, result.prediction.codes, []
+    for code, figures in enumerate(result.per_class().classes):
+        if figures.certificate:
+            members = true[nodes] == code
+            sizes = [figures.predicted, members.sum(), (figures.predicted + members.sum()) / 2]
+            found = np.sum(members & (said[nodes] == code)) / np.maximum(sizes, 1)
+            of_classes += list(found - list(figures.bounds().values()))
+    listed, error = result.short_list(top=1), np.mean((said != true)[nodes])
+    of_lists = list_slack(listed.curve, (said == true)[listed.ranking])
+    return result.certificate.max_error - error, min(of_classes, default=None), of_lists
+
+
+def list_slack(curve, right):
+    hits = np.cumsum(right)
+    return curve and min((hits[s.nodes - 1] - s.right) / s.nodes for s in curve.steps if s.nodes)
+
+
+@kept
+def rank_slack(seed):
+    graph, classes = generated_graph(2000, 8000, classes=20)
+    drawn, positive = np.random.default_rng(seed).choice(2000, 600, replace=False), classes < 6
+    labels = {graph.names[node]: "yes" if positive[node] else "no" for node in drawn}
+    ranking = gt.rank(graph, labels, sample="random", p_values=False, seed=0)
+    return list_slack(ranking.curve, positive[ranking.order])
+
+
+SAMPLES = {
+    "`label`: the error": lambda seed: label_slack("cora", seed),
+    "the same, with coin flips for classes": lambda seed: label_slack("noise", seed),
+    "with a hold-out: the error": lambda seed: held_out_slacks(seed)[0],
+    "every class's precision, recall and F1": lambda seed: held_out_slacks(seed)[1],
+    "every short list": lambda seed: held_out_slacks(seed)[2],
+    "`rank`: every length of list": rank_slack,
+}
+# Each campaign says what went wrong in it, and has the name of its control.
+CAMPAIGNS = {
+    "a campaign without a goal": (misuse.without_a_goal, "peeking"),
+    "a target error": (lambda seed: misuse.with_a_goal("Target error", seed), "peeking"),
+    "finding a class": (lambda seed: misuse.with_a_goal("Find a class", seed), "peeking"),
+    "a target recall": (lambda seed: misuse.with_a_goal("Target recall", seed), "peeking"),
+    "a second look": (
+        lambda seed: second_look.checked(
+            [*second_look.SETTINGS.values()][seed % 2], second_look.PLACES[seed // 2 % 2], seed
+        ),
+        "bold",
+    ),
+    "new nodes": (
+        lambda seed: additions.checked([*additions.GOALS.values()][seed % 2], seed),
+        "bold",
+    ),
+}
+
+
+@kept
+def campaign_faults(title, seed):
+    run, control = CAMPAIGNS[title]
+    seen = run(seed)
+    return bool(seen & {"ever", "stopped"}), control in seen
 
 
 def main():
-    cora, subjects = real_graph("cora")
-    blogs, leanings = real_graph("polblogs")
-    noise = dict(zip(cora.names, np.random.default_rng(0).integers(2, size=2708), strict=True))
-    # With no edges the majority class is answered, so all errors are in the last names.
-    bare = gt.Graph.from_edges([], nodes=[f"n{i:04}" for i in range(2000)])
-    ranged = {name: name >= "n1400" for name in bare.names}
-    populations = (
-        ("cora, 20% labelled", cora, subjects, 0.2),
-        ("polblogs, 5% labelled", blogs, leanings, 0.05),
-        ("cora with pure-noise labels, 10%", cora, noise, 0.1),
-        ("errors in one range of names, 10%", bare, ranged, 0.1),
-    )
-    rows = [
-        [case, kind, *outcome(*population, labelled(hold_out))]
-        for case, *population in populations
-        for kind, hold_out in (("label-set", None), ("hold-out", 1 / 3))
-    ]
-    case = "cora, 20%, predictions that memorise the labels"
-    rows.append([case, "label-set", *outcome(cora, subjects, 0.2, memorised)])
-    header = ["case", "bound", "certificates given", "held", "would hold with half the slack"]
-    publish("coverage", markdown_table(header, rows))
+    rows = []
+    for title, slack in SAMPLES.items():
+        slacks = np.array([one for seed in range(RUNS) if (one := slack(seed)) is not None])
+        rows.append([title, np.sum(slacks < -1e-12), np.sum(slacks < slacks.mean() / 2)])
+    for title in CAMPAIGNS:
+        rows.append(
+            [title, *np.sum([campaign_faults(title, seed) for seed in range(RUNS)], axis=0)]
+        )
+    publish("coverage", markdown_table([f"of {RUNS} runs", "false", "control"], rows))
+    # An exact bound is false in nearly 5% of the runs, and so by chance in more.
+    require([title for title, false, _ in rows if binom.sf(false - 1, RUNS, 0.05) < 0.01])
 
 
 if __name__ == "__main__":

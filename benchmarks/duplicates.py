@@ -1,7 +1,6 @@
-"""Merging duplicates, beside bib-dedupe. Usage: python -m benchmarks.duplicates [--publish]"""
+"""Merging duplicates, beside bib-dedupe."""
 
 import gzip
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -11,11 +10,11 @@ import rispy
 from bib_dedupe.bib_dedupe import block, cluster, match, prep
 
 import graphtrans as gt
-from benchmarks.common import DATA, hardware, markdown_table, publish, require, run_measured
+from benchmarks.common import DATA, markdown_table, publish, require
 from tests.loaders.searches import known_duplicates, ris, scores, scores_of_groups, search
 
 SETS = ("diabetes", "cytology", "haematology")
-SIZES = (5_000, 50_000)
+SIZE, PEER_SIZE = 50_000, 5_000
 PEER_FIELDS = {"title": "title", "year": "year", "journal": "secondary_title", "volume": "volume"}
 PEER_FIELDS |= {"pages": "start_page", "doi": "doi", "number": "number", "abstract": "abstract"}
 
@@ -24,7 +23,7 @@ def ours(path, work_of):
     start = time.process_time()
     found = gt.records(path)
     seconds = time.process_time() - start
-    return *scores(found.graph, work_of), seconds, found.doubtful
+    return *scores(found.graph, work_of), seconds
 
 
 def peer(text, work_of):
@@ -40,43 +39,28 @@ def peer(text, work_of):
 
 
 def cell(lost, share, seconds):
-    return f"{lost} lost, {share:.1%} found, {seconds:.1f} s"
+    return f"{lost} lost, {share:.1%}, {seconds:.1f} s"
 
 
 def main():
     rows, missed, shares = [], [], []
     gt.records(DATA / "dedup-haematology" / "records.ris.gz")  # so that no import is timed
-    for name in SETS:
-        path = DATA / f"dedup-{name}" / "records.ris.gz"
-        work_of = known_duplicates(path.parent)
-        *own, doubtful = ours(path, work_of)
-        theirs = peer(gzip.decompress(path.read_bytes()).decode(), work_of)
-        counts = f"{len(work_of):,}", f"{len(set(work_of.values())):,}"
-        rows.append((name, *counts, cell(*own), doubtful, cell(*theirs)))
-        missed += [f"{name}: {own[0]} works lost"] * (own[0] > 1)
-        shares.append((own[1], theirs[1]))
     with tempfile.TemporaryDirectory() as folder:
-        for size in SIZES:
-            records, path = search(size), Path(folder, "search.ris")
-            path.write_text(text := ris(records), encoding="utf-8")
-            work_of = {record["id"]: record["work"] for record in records}
-            *own, doubtful = ours(path, work_of)
-            theirs = cell(*peer(text, work_of)) if size == SIZES[0] else "not run"
-            counts = f"{len(work_of):,}", f"{len(set(work_of.values())):,}"
-            rows.append(("generated", *counts, cell(*own), f"{doubtful:,}", theirs))
-        command = (sys.executable, "-m", "graphtrans", "records", path, "-o", f"{folder}/out.ris")
-        seconds, memory = run_measured(*command, cpu=True)
-    mean, peers_mean = (sum(column) / len(SETS) for column in zip(*shares, strict=True))
-    missed += [f"{mean:.1%} of the pairs found"] * (mean < 0.93)
-    missed += [f"{seconds:.0f} s for {SIZES[-1]:,} records"] * (seconds >= 60)
-    header = ("search", "records", "works", "graphtrans", "its doubtful pairs", "bib-dedupe")
-    publish(
-        "duplicates",
-        f"{markdown_table(header, rows)}\n\nOn the three real searches graphtrans finds {mean:.1%} "
-        f"of the pairs on average, and bib-dedupe {peers_mean:.1%}. The whole command, from the "
-        f"largest file to a RIS file, takes {seconds:.0f} s and {memory:.2f} GB. {hardware()}.",
-    )
-    require(missed)
+        paths = {name: DATA / f"dedup-{name}" / "records.ris.gz" for name in SETS}
+        truths = {name: known_duplicates(path.parent) for name, path in paths.items()}
+        for size in (PEER_SIZE, SIZE):
+            records, paths[size] = search(size), Path(folder, f"{size}.ris.gz")
+            paths[size].write_bytes(gzip.compress(ris(records).encode(), 1))
+            truths[size] = {record["id"]: record["work"] for record in records}
+        for name, path in paths.items():
+            own, text = ours(path, truths[name]), gzip.decompress(path.read_bytes()).decode()
+            theirs = "not run" if name == SIZE else cell(*peer(text, truths[name]))
+            title = name if name in SETS else "generated"
+            rows.append((title, f"{len(truths[name]):,}", cell(*own), theirs))
+            missed += [f"{name}: {cell(*own)}"] * (own[0] > 1 or own[2] >= 60)
+            shares += [own[1]] * (name in SETS)
+    publish("duplicates", markdown_table(("search", "records", "graphtrans", "bib-dedupe"), rows))
+    require(missed + ["93% of the pairs"] * (sum(shares) / len(shares) < 0.93))
 
 
 if __name__ == "__main__":

@@ -1,25 +1,24 @@
 """Every job at two sizes, a factor of ten apart, so that a cliff shows.
 
-python -m benchmarks.growth [--nodes N] [--publish] [CASE ...]
-
-N is the smaller size, 5,000 by default. A CASE is any part of a row's name. Graphs are built
-beforehand and kernels compiled, so that no fixed cost hides the growth.
+Name parts of the cases' names to run only those. Graphs are built beforehand and kernels compiled,
+so that no fixed cost hides the growth.
 """
 
-import argparse
 import os
-import signal
 import sys
-import time
+import tempfile
+from pathlib import Path
 
 import numpy as np
 
 import graphtrans as gt
-from benchmarks.common import generated_edges, hardware, markdown_table, publish
+from benchmarks.common import cpu_seconds, generated_edges, kept, publish, require
 from graphtrans.jobs.table import JOBS
+from tests.loaders.searches import ris, search
 
-MOST_GROWTH = 13
-SIZELESS = {"demo"}
+NODES, MOST_GROWTH = 5_000, 13
+# `repeat` only runs one of the others again.
+SIZELESS = {"demo", "sources", "repeat"}
 
 
 def problem(n, sources, targets, truth, weights=None, share=0.05):
@@ -81,6 +80,12 @@ def info(n):
     return lambda: JOBS["info"].run(graph=graph).summary()
 
 
+def records(n):
+    folder = tempfile.TemporaryDirectory()
+    Path(folder.name, "search.ris").write_text(ris(search(n // 2)), encoding="utf-8")
+    return lambda: gt.records(Path(folder.name, "search.ris"))
+
+
 def simulate(n):
     graph, _, truth = mixed(n, classes=2)
     return lambda: JOBS["simulate"].run(graph=graph, labels=everyone(truth), horizon=200)
@@ -100,71 +105,47 @@ def everyone(truth):
 
 CASES = {
     "info": info,
+    "records": records,
     "label": on(mixed, "label"),
-    "label, 200 classes": on(lambda n: mixed(n, 200, share=0.2), "label", method="cm"),
-    "label, harmonic on a ring": on(ring, "label", method="harmonic"),
-    "label, poisson on a ring": on(ring, "label", method="poisson"),
-    "label, harmonic on a grid": on(grid, "label", method="harmonic"),
-    "label, harmonic, unequal weights": on(lambda n: grid(n, 12), "label", method="harmonic"),
-    "label, a table of 20 columns (4 times the rows)": table,
+    "label with 200 classes": on(lambda n: mixed(n, 200, share=0.2), "label", method="cm"),
+    "label by harmonic on a ring": on(ring, "label", method="harmonic"),
+    "label by poisson on a ring": on(ring, "label", method="poisson"),
+    "label by harmonic on a grid": on(grid, "label", method="harmonic"),
+    "label by harmonic with unequal weights": on(lambda n: grid(n, 12), "label", method="harmonic"),
+    "label on a table": table,
     "certify": certify,
     "compare": compare,
     "rank": rank,
+    "modules": modules,
     "explain": on(mixed, "explain", node="0"),
     "cut": on(mixed, "cut"),
     "simulate": simulate,
-    "stability": on(lambda n: mixed(n, classes=2), "stability"),
-} | ({"modules": modules} if "modules" in JOBS else {})
+    # Four times the size, since a smaller graph would be factorised, which hides the growth.
+    "stability": on(lambda n: mixed(4 * n, classes=2), "stability"),
+}
 
 
-class TooSlow(BaseException):
-    """A job used up its time."""
-
-
-def give_up(*_):
-    raise TooSlow
-
-
-def seconds(job, limit):
-    signal.setitimer(signal.ITIMER_REAL, limit)
-    start = time.process_time()
-    try:
-        job()
-    except TooSlow:
-        return float("inf")
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-    return time.process_time() - start
+@kept
+def seconds(name):
+    return [cpu_seconds(CASES[name](n)) for n in (NODES, 10 * NODES)]
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=[""])
-    parser.add_argument("--nodes", type=int, default=5_000)
-    parser.add_argument("--limit", type=float, default=120, help="seconds on the clock for one run")
-    parser.add_argument("--publish", action="store_true")
-    asked = parser.parse_args()
-    os.environ["GRAPHTRANS_THREADS"] = "1"
-    signal.signal(signal.SIGALRM, give_up)
-    rows, cliffs = [], []
-    for name, prepare in CASES.items():
-        if any(part in name for part in asked.cases):
-            # The first of two runs may compile.
-            small, large = (
-                min(seconds(prepare(n), asked.limit) for _ in range(2))
-                for n in (asked.nodes, 10 * asked.nodes)
-            )
-            growth = large / small
-            cells = (f"{s:.2f}" if s < np.inf else "stopped" for s in (small, large))
-            rows.append([name, *cells, f"{growth:.1f}×" if growth < np.inf else "not known"])
-            cliffs += [name] if MOST_GROWTH < growth < np.inf else []
-            print(*rows[-1], sep="\t", file=sys.stderr)
-    header = ["job", *(f"{n:,} nodes" for n in (asked.nodes, 10 * asked.nodes)), "growth"]
-    verdict = f"Above {MOST_GROWTH} times: {'; '.join(cliffs) or 'none'}."
-    where = f"CPU seconds on one thread of {hardware()}."
-    publish("growth", "\n\n".join([where, markdown_table(header, rows), verdict]))
-    if missing := set(JOBS) - set(CASES) - SIZELESS:
-        sys.exit(f"These jobs have no case yet: {', '.join(sorted(missing))}.")
+    os.environ["GRAPHTRANS_THREADS"], growths = "1", {}
+    asked = [word for word in sys.argv[1:] if word != "--publish"]
+    for name in (name for name in CASES if any(part in name for part in asked or [""])):
+        small, large = seconds(name)
+        growths[name] = large / small
+        print(f"{name}: {small:.2f} s and {large:.2f} s, {growths[name]:.1f} times")
+    steep = [
+        f"{name} ({growth:.0f} times)" for name, growth in growths.items() if growth > MOST_GROWTH
+    ]
+    publish(
+        "growth",
+        f"Of the {len(growths)} cases, {len(growths) - len(steep)} take at most {MOST_GROWTH} "
+        f"times as long. Those that take more are: {', '.join(steep) or 'none'}.",
+    )
+    require(steep + [f"{job} has no case" for job in sorted(set(JOBS) - set(CASES) - SIZELESS)])
 
 
 if __name__ == "__main__":

@@ -1,19 +1,13 @@
-"""Searches whose testers miss hits: the readings that a second look takes, and its coverage.
+"""Searches whose testers miss hits: the readings that a second look takes, and its check."""
 
-Run as ``python -m benchmarks.second_look [readings[=CAMPAIGNS]] [coverage[=CAMPAIGNS]]``, and add
-``--publish`` to write the tables into the docs.
-"""
-
-import sys
-from collections import Counter
 from dataclasses import replace
 from functools import cache
-from itertools import chain, cycle
+from itertools import cycle, product
 
 import numpy as np
 
-from benchmarks.campaign_goals import world
-from benchmarks.common import markdown_table, publish
+from benchmarks.campaigns import world
+from benchmarks.common import kept, markdown_table, publish
 from graphtrans.campaigns.engine import Engine, StartingPoint
 from graphtrans.campaigns.picking import likeliest
 from graphtrans.campaigns.settings import CampaignSettings
@@ -24,12 +18,6 @@ from graphtrans.methods.features import Features
 BATCH = 25
 WORDS = np.array(["exclude", "include"])
 PLACES = ("at random", "worst ranked")
-CHECKS = {
-    "ever": "The bound was false at any time",
-    "stopped": "The goal was called done, and was not",
-    "bold": "Control: the same bets, judged at 30% confidence",
-    "trusted": "Control: one reader, and the first answers taken as true",
-}
 
 
 def ranking(graph, features, hit):
@@ -80,10 +68,7 @@ def after_a_first_pass(graph, features, hit, best_first, place, seed, *, misses=
     """One tester, who ``misses`` a share, checks a whole screening that missed a tenth."""
     rng = np.random.default_rng(seed)
     first = reader(hit, best_first, options.pop("first_misses", 0.1), place, rng)
-    first |= ~hit & (rng.random(len(hit)) < options.pop("false_hits", 0) * hit.mean())
-    stand = dict.fromkeys(np.flatnonzero(first), True) if options.pop("stand", False) else {}
-    rest = {node: said for node, said in enumerate(first) if node not in stand}
-    engine = search(graph, features, seed, {"readers": 2}, given=stand, first_pass=rest, **options)
+    engine = search(graph, features, seed, {"readers": 2}, first_pass=enumerate(first), **options)
     second = reader(hit, best_first, misses, place, rng)
     return engine, {"bob": second}, hit & (first | second)
 
@@ -105,13 +90,7 @@ def found_of(engine, hits):
     return np.count_nonzero(listed & hits) / hits.sum()
 
 
-SETTINGS = {
-    "After a first pass that missed a tenth": (after_a_first_pass, {}),
-    "The same, and its hits stand": (after_a_first_pass, {"stand": True}),
-    "The same, and the tester misses a twentieth": (after_a_first_pass, {"misses": 0.05}),
-    "The same, and half of its hits are false": (after_a_first_pass, {"false_hits": 1.0}),
-    "From the start, each missing a twentieth": (from_the_start, {}),
-}
+SETTINGS = {"after a first pass": after_a_first_pass, "from the start": from_the_start}
 
 
 @cache
@@ -121,28 +100,13 @@ def review(name):
     return graph, features, hit, ranking(graph, features, hit)
 
 
-def cost(name, setting, place, seeds):
-    """Return, for each campaign, its readings for each record and its true recall."""
-    (start, options), records, runs = SETTINGS[setting], review(name), []
-    for seed in seeds:
-        engine, testers, _ = start(*records, place, seed, **options)
-        list(screen(engine, testers))
-        runs.append([engine.state.tests / len(records[2]), found_of(engine, records[2])])
-    return np.array(runs)
-
-
-def readings(campaigns=20):
-    rows = []
-    for setting, (_, options) in SETTINGS.items():
-        for place in PLACES[: 1 if options else 2]:
-            row = [setting, place]
-            for name in ("review-depression", "review-nudging"):
-                each, recall = cost(name, setting, place, range(100, 100 + campaigns)).T
-                row += [f"**{each.mean():.2f}** ({each.min():.2f} to {each.max():.2f})"]
-                row += [f"{recall.min():.1%}"]
-            rows.append(row)
-    header = ["Setting", "Misses fall", "Depression", "Least recall", "Nudging", "Least recall"]
-    publish("second-look", markdown_table(header, rows))
+@kept
+def readings(name, setting, place, seed):
+    """Return a campaign's readings for each record, and its true recall."""
+    records = review(name)
+    engine, testers, _ = SETTINGS[setting](*records, place, seed)
+    list(screen(engine, testers))
+    return engine.state.tests / len(records[2]), found_of(engine, records[2])
 
 
 @cache
@@ -156,9 +120,11 @@ def treacherous_records(size=750):
 
 
 def checked(start, place, seed, confidence=0.95):
-    """Return which of CHECKS came true in a search whose readers each miss an eighth of the hits.
+    """Return what went wrong in a search whose readers each miss an eighth of the hits.
 
-    The hits that count are those which either of two would notice.
+    The hits that count are those which either of two would notice. The bound may be false "ever",
+    or the search "stopped" too early. The controls are the same bets at 30% confidence ("bold"),
+    and one reader whose answers are "trusted".
     """
     records, seen, options = treacherous_records(), set(), {"confidence": confidence}
     if start is from_the_start:
@@ -178,22 +144,16 @@ def checked(start, place, seed, confidence=0.95):
     return seen | ({"stopped"} if found_of(engine, hits) < 0.9 else set())
 
 
-def coverage(campaigns=300):
-    counts = {}
-    for kind, start in (("First pass", after_a_first_pass), ("Two readers", from_the_start)):
-        for place in PLACES:
-            runs = (checked(start, place, seed) for seed in range(campaigns))
-            counts[f"{kind}, {place}"] = Counter(chain.from_iterable(runs))
-    rows = [[title, *(count[name] for count in counts.values())] for name, title in CHECKS.items()]
-    rows[-1][1:3] = "––"
-    header = [f"Of {campaigns:,} campaigns, at 95% confidence", *counts]
-    publish("second-look-coverage", markdown_table(header, rows))
-    for count in counts.values():
-        assert count["ever"] <= 0.05 * campaigns < count["bold"]
+def main():
+    rows, reviews = [], ("review-depression", "review-nudging")
+    for setting, place in product(SETTINGS, PLACES):
+        rows.append([setting, place])
+        for name in reviews:
+            runs = [readings(name, setting, place, seed) for seed in range(100, 110)]
+            each, recall = np.transpose(runs)
+            rows[-1].append(f"{each.mean():.2f} ({recall.min():.1%})")
+    publish("second-look", markdown_table(["second look", "misses", *reviews], rows))
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (readings, coverage)}
-    asked = [word.partition("=") for word in sys.argv[1:] if not word.startswith("--")]
-    for name, _, count in asked or [(name, "", "") for name in parts]:
-        parts[name](*([int(count)] if count else []))
+    main()

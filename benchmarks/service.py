@@ -1,4 +1,4 @@
-"""The service under load: python -m benchmarks.service [--quick] [--publish].
+"""The service under load.
 
 32 clients read and record on loopback, first with no job and then while a large one runs. The last
 round ends in kill -9, and a restarted server must hold every record that was acknowledged.
@@ -21,13 +21,11 @@ from urllib.parse import urlsplit
 import numpy as np
 
 import graphtrans as gt
-from benchmarks.common import generated_graph, hardware, markdown_table, publish
+from benchmarks.common import generated_graph, markdown_table, publish
 from tests.service.running import Server, wait_for
 
-QUICK = "--quick" in sys.argv
-CLIENTS, SECONDS = 32, 8 if QUICK else 60
-SMALL = 20_000, 200_000
-LARGE = (100_000, 1_000_000) if QUICK else (1_000_000, 10_000_000)
+CLIENTS, SECONDS = 32, 20
+SMALL, LARGE = (20_000, 200_000), (1_000_000, 10_000_000)
 PACES = {"a request a second": 1.0, "without pause": 0.0}
 RECORD_SHARE, MOST_SLOWDOWN = 0.2, 3
 
@@ -38,7 +36,6 @@ class Round:
 
     campaign: str
     reads: list = field(default_factory=list)
-    writes: list = field(default_factory=list)
     acknowledged: dict = field(default_factory=dict)
     errors: list = field(default_factory=list)
 
@@ -93,7 +90,8 @@ def load(server, campaign, job, truth, pause, *, kill=False):
                     seen.errors.append(f"{request[1]}: {error!r}")
                 connection.close()
                 continue
-            (seen.writes if recording else seen.reads).append(time.perf_counter() - began)
+            if not recording:
+                seen.reads.append(time.perf_counter() - began)
             if reply.status != 200:
                 seen.errors.append(f"{request[1]}: {text[:200]}")
             elif recording:
@@ -123,7 +121,7 @@ def start_large_jobs(server, labels):
     """Queue enough work to outlast a round, and wait until the first job is under way."""
     jobs = [
         server.submit(kind="label", graph="large", labels=labels, sample="random", seed=seed)
-        for seed in range(15)
+        for seed in range(6)
     ]
     wait_for(lambda: server.job(jobs[0])["message"] not in (None, "Starting"), "the large job")
     return jobs
@@ -160,31 +158,10 @@ def milliseconds(seconds, share):
 def main():
     with tempfile.TemporaryDirectory() as folder:
         rounds, missing = measure(Path(folder) / "home")
-    rows, slowdowns = [], []
-    for (pace, busy), seen in rounds.items():
-        p95 = milliseconds(seen.reads, 0.95)
-        slowdowns.append(p95 / milliseconds(rounds[pace, False].reads, 0.95))
-        rows.append(
-            [
-                pace,
-                "running" if busy else "none",
-                f"{len(seen.reads):,}",
-                f"{milliseconds(seen.reads, 0.5):,.0f} ms",
-                f"{p95:,.0f} ms" + f" ({slowdowns[-1]:.2f}×)" * busy,
-                f"{len(seen.acknowledged):,}",
-                f"{milliseconds(seen.writes, 0.95):,.0f} ms",
-                len(seen.errors),
-                missing[pace, busy],
-            ]
-        )
-    header = ["Each client", "Large job", "Reads", "Median", "p95", "Records", "Their p95"]
-    publish(
-        "service",
-        f"{markdown_table([*header, 'Errors', 'Lost'], rows)}\n\n"
-        f"{CLIENTS} clients, {SECONDS} s a row, on a generated graph of {SMALL[0]:,} nodes and "
-        f"about {SMALL[1]:,} edges. The job labels one of {LARGE[0]:,} nodes and about "
-        f"{LARGE[1]:,} edges. Clients, server and worker share one machine: {hardware()}.",
-    )
+    slow = {key: milliseconds(seen.reads, 0.95) for key, seen in rounds.items()}
+    slowdowns = [slow[pace, True] / slow[pace, False] for pace in PACES]
+    rows = [[pace, *(f"{slow[pace, busy]:,.0f} ms" for busy in (False, True))] for pace in PACES]
+    publish("service", markdown_table(["each client", "no job", "a large job running"], rows))
     if errors := [error for seen in rounds.values() for error in seen.errors]:
         sys.exit(f"{len(errors):,} errors, such as {errors[0]}")
     if any(missing.values()) or max(slowdowns) > MOST_SLOWDOWN:

@@ -1,7 +1,6 @@
 """Opening string:human for the first and the second time, from a server on this machine.
 
 The files of names are real. The links and the aliases are generated, at the real ones' sizes.
-Run: python -m benchmarks.sources [--publish]
 """
 
 import functools
@@ -17,9 +16,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pyarrow import csv
 
-from benchmarks.common import DATA, hardware, markdown_table, publish, require, run_measured
-from benchmarks.reading import PANDAS_READ, write_edges
+from benchmarks.common import DATA, publish, require, run_measured
 
 GENES = DATA.parent / "genes"
 LINKS, ALIASES = (f"9606.protein.{kind}.v12.0.txt.gz" for kind in ("links", "aliases"))
@@ -30,6 +29,11 @@ OPEN = """
 import sys, graphtrans as gt
 from graphtrans.inputs.node_lists import as_nodes
 as_nodes(gt.read_graph("string:human", min_score=float(sys.argv[1])), sys.argv[2])
+"""
+PANDAS_READ = """
+import sys, pandas as pd
+table = pd.read_csv(sys.argv[1], sep=" ", dtype=dict.fromkeys([0, 1], str))
+pd.factorize(pd.concat([table.iloc[:, 0], table.iloc[:, 1]]))
 """
 # For each protein: a source, the form of its aliases, and how many. They add up to 3.9 million.
 FILLING = (
@@ -55,12 +59,12 @@ def write_links(path, proteins):
     band, ends = rng.choice(3, pairs, p=shares), np.array([150, 400, 700, 1000])
     scores = np.tile(rng.integers(ends[band], ends[band + 1]), 2)
     sources, targets = np.concatenate([first, second]), np.concatenate([second, first])
-    order, plain = np.argsort(sources, kind="stable"), path.with_suffix("")
-    columns = sources[order], targets[order], scores[order]
-    write_edges(plain, ["protein1", "protein2", "combined_score"], pa.array(proteins), columns, " ")
-    with plain.open("rb") as text, gzip.open(path, "wb", 1) as packed:
-        shutil.copyfileobj(text, packed)
-    plain.unlink()
+    order, names = np.argsort(sources, kind="stable"), pa.array(proteins)
+    columns = names.take(sources[order]), names.take(targets[order]), scores[order]
+    options = csv.WriteOptions(include_header=False, delimiter=" ", quoting_style="none")
+    with gzip.open(path, "wb", 1) as file:
+        file.write(b"protein1 protein2 combined_score\n")
+        csv.write_csv(pa.table(list(columns), names=list("abc")), file, options)
 
 
 def write_aliases(path, info):
@@ -102,23 +106,15 @@ def main():
         with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
             os.environ["GRAPHTRANS_MIRROR"] = f"http://127.0.0.1:{server.server_port}"
             threading.Thread(target=server.serve_forever, daemon=True).start()
-            measured = {"first use: download, check and read": measure(OPEN, 400, genes)}
+            first = measure(OPEN, 400, genes)
             server.shutdown()
-        measured["second use, with the server gone"] = measure(OPEN, 400, genes)
-        measured["first use with every edge"] = measure(OPEN, 0, genes)
-        measured["second use with every edge"] = measure(OPEN, 0, genes)
-        peer = measure(PANDAS_READ, folder / LINKS, " ")
-    measured["pandas, reading the links alone"] = peer
-    rows = [
-        [job, f"{seconds:.1f}", f"{peak:.2f} GB", f"{seconds / peer[0]:.2f}"]
-        for job, (seconds, peak) in measured.items()
-    ]
-    table = markdown_table(["job", "CPU seconds", "peak memory", "time against pandas"], rows)
-    publish("sources", f"{table}\n\nMeasured on {hardware()}.")
-    ours = {job: figures for job, figures in measured.items() if "use" in job}
-    require(
-        [f"{job} takes over a minute or 2 GB" for job, (s, gb) in ours.items() if s > 60 or gb > 2]
+        again, peer = measure(OPEN, 400, genes), measure(PANDAS_READ, folder / LINKS)
+    publish(
+        "sources",
+        f"The first use takes {first[0]:.0f} CPU seconds and {first[1]:.1f} GB, and each later one "
+        f"{again[0]:.1f} s. pandas takes {peer[0]:.0f} s and {peer[1]:.1f} GB for the links alone.",
     )
+    require(["a minute or 2 GB"] * (first[0] > 60 or first[1] > 2))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,4 @@
-"""How long a search of 20,000 abstracts keeps its user waiting.
-
-Run as ``python -m benchmarks.waiting [commands] [answers] [--publish]``.
-"""
+"""How long a search of 20,000 abstracts keeps its user waiting."""
 
 import os
 import re
@@ -15,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import graphtrans as gt
-from benchmarks.common import DATA, hardware, markdown_table, publish, require, run_measured
+from benchmarks.common import DATA, publish, require, run_measured
 from tests.service.running import LocalServer
 
 RECORDS, EARLIER_ANSWERS, ANSWERS, READING_SECONDS = 20_000, 500, 60, 0.5
@@ -71,19 +68,20 @@ def commands(campaign, truth, started):
             command("campaign", "status", "search"),
             command("campaign", "record", "search", node, truth[node]),
         )
-        for node in campaign.ask(3).nodes
+        for node in campaign.ask(5).nodes
     ]
     info, status, record = np.median(runs, axis=0)
-    ratios = (f"{one:.2f} ({one / info:.2f})" for one in (status, record))
-    header = ["`campaign new`", "`info`", "`campaign status`", "`campaign record`"]
     publish(
-        "waiting-commands", markdown_table(header, [[f"{started:.1f}", f"{info:.2f}", *ratios]])
+        "waiting-commands",
+        f"`campaign new` takes {started:.1f} CPU seconds. Later, `campaign status` takes "
+        f"{status:.1f} and `campaign record` {record:.1f}, where `info` takes {info:.1f}.",
     )
+    print(f"These are {status / info:.2f} and {record / info:.2f} times as long.")
     missed = ["campaign new"] * (started > MOST_SECONDS_TO_START)
     return missed + ["status or record"] * bool(max(status, record) > MOST_TIMES_INFO * info)
 
 
-def answers(campaign, truth, started):
+def answers(campaign, truth):
     names, times = campaign.graph.names, []
     with (
         LocalServer(os.environ["GRAPHTRANS_HOME"]) as server,
@@ -97,24 +95,21 @@ def answers(campaign, truth, started):
             position = int(re.findall(r'name="position" value="(\d+)"', page.text)[-1])
             answer = {"position": position, "outcome": truth[names[position]]}
             time.sleep(READING_SECONDS)
-            before = np.array([time.perf_counter(), time.process_time()])
+            before = time.perf_counter()
             page = tab.post("/campaigns/search/test", data=answer).raise_for_status()
-            times.append(1000 * (np.array([time.perf_counter(), time.process_time()]) - before))
-    shown = np.percentile(times, [50, 95], axis=0).T
-    rows = [
-        [title, *(f"{one:.0f} ms" for one in row)]
-        for title, row in zip(("On the clock", "Of CPU"), shown, strict=True)
-    ]
-    table = markdown_table(["Time for one answer", "Median", "95th percentile"], rows)
-    publish("waiting-answers", f"{table}\n\n{hardware()}.")
-    return ["an answer"] * bool(shown[0, 0] > MOST_MILLISECONDS)
+            times.append(1000 * (time.perf_counter() - before))
+    median, slow = np.percentile(times, [50, 95])
+    publish(
+        "waiting-answers",
+        f"In the browser, the next record arrives {median:.0f} ms after an answer in the median, "
+        f"and within {slow:.0f} ms in 19 cases of 20.",
+    )
+    return ["an answer"] * bool(median > MOST_MILLISECONDS)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (commands, answers)}
     with tempfile.TemporaryDirectory() as name:
         os.environ["GRAPHTRANS_HOME"] = str((folder := Path(name)) / "store")
         truth = write_records(folder)
         campaign, started = start(folder, truth)
-        chosen = [word for word in sys.argv[1:] if word in parts] or parts
-        require([miss for part in chosen for miss in parts[part](campaign, truth, started)])
+        require(commands(campaign, truth, started) + answers(campaign, truth))

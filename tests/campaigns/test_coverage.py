@@ -13,6 +13,7 @@ from scipy.stats import chisquare
 
 import graphtrans as gt
 from benchmarks import campaigns as simulation
+from benchmarks import misuse
 from graphtrans.campaigns.engine import Engine, StartingPoint
 from graphtrans.campaigns.recipes import untrained
 from graphtrans.campaigns.settings import CampaignSettings
@@ -94,10 +95,10 @@ def test_any_plan_that_keeps_the_rules_is_valid_and_one_that_foresees_the_draws_
 
 @pytest.mark.slow
 def test_misused_campaigns_keep_their_coverage_and_controls_do_not():
-    (graph, truth), false = simulation.simulated_graph(), Counter()
+    false = Counter()
     options = {"weeks": 5, "confidence": 0.8, "method": {"name": "cm"}}
     for seed in range(80):
-        false.update(simulation.misused_campaign(graph, truth, seed, withheld=seed % 2, **options))
+        false.update(misuse.without_a_goal(seed, withheld=seed % 2, **options))
     assert false["stopped"] <= false["ever"] <= 0.2 * 80
     assert min(false["peeking"], false["dropped"]) > 0.2 * 80
 
@@ -277,13 +278,19 @@ def test_the_estimate_of_audits_needed_comes_true():
 
 @pytest.mark.slow
 def test_tight_on_cora(data):
-    graph, truth = simulation.cora()
-    runs = np.array([simulation.audited_figures(graph, truth, "hubs", 200, s) for s in range(6)])
-    assert 0 < (runs[:, 1] - runs[:, 0]).mean() < 0.12
+    (graph, truth, _), gaps = simulation.world("cora"), []
+    appeal = graph.degrees**2 / np.sum(graph.degrees**2)
+    for seed in range(6):
+        hubs = np.random.default_rng(seed).choice(graph.n_nodes, 300, replace=False, p=appeal)
+        engine = simulation.begin(graph, truth, hubs, seed)
+        simulation.run_tests(engine, truth, engine.ask(200))
+        audited = Certifier.retraining(engine).labelling("audited")
+        gaps.append(audited.certificate.max_error - simulation.true_error(audited, truth))
+    assert 0 < np.mean(gaps) < 0.12
 
 
 def test_positives_alone_lead_to_a_useful_labelling(data):
-    graph, classes = simulation.cora()
+    graph, classes, _ = simulation.world("cora")
     truth = np.where(classes == "2", "hit", "other")
     engine = simulation.begin(
         graph, truth, np.flatnonzero(truth == "hit")[:150], 0, background="other"
@@ -297,7 +304,7 @@ def test_positives_alone_lead_to_a_useful_labelling(data):
 
 
 def test_active_picks_teach_more_than_audits(data):
-    (graph, truth), errors = simulation.cora(), np.zeros(2)
+    (graph, truth, _), errors = simulation.world("cora"), np.zeros(2)
     for seed, active in itertools.product(range(4), (0, 1)):
         start = np.random.default_rng(seed).choice(graph.n_nodes, 30, replace=False)
         engine = simulation.begin(graph, truth, start, seed, method={"name": "cm"})

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import graphtrans as gt
-from benchmarks import goal_coverage
+from benchmarks import misuse
 from graphtrans.campaigns.engine import Engine, StartingPoint
 from graphtrans.campaigns.settings import CampaignSettings
 
@@ -65,6 +65,6 @@ def test_the_attempts_share_one_chance_of_being_wrong(world, goal):
 def test_misused_goals_keep_their_coverage_and_the_control_does_not(goal):
     seen = Counter()
     for seed in range(24):
-        seen.update(goal_coverage.misused_campaign(goal, seed, confidence=0.75))
+        seen.update(misuse.with_a_goal(goal, seed, confidence=0.75))
     assert seen["stopped"] <= seen["ever"] <= 0.25 * 24 < seen["dropped"]
     assert seen["done"]

@@ -244,9 +244,9 @@ def test_a_second_look_keeps_its_coverage_and_the_controls_do_not():
     [("review-depression", 0.35, 1.3), ("review-nudging", 0.55, 1.3)],
 )
 def test_the_readings_that_a_second_look_takes(data, name, checking, from_the_start):
-    first, *_, last = second_look.SETTINGS
-    for setting, most in ((first, checking), (last, from_the_start)):
-        readings, recall = second_look.cost(name, setting, "at random", range(3)).T
+    for setting, most in zip(second_look.SETTINGS, (checking, from_the_start), strict=True):
+        runs = [second_look.readings(name, setting, "at random", seed) for seed in range(3)]
+        readings, recall = np.transpose(runs)
         assert readings.mean() <= most
         assert recall.min() >= 0.9
 

@@ -21,14 +21,7 @@ def python(script, *arguments, **options):
 
 @pytest.mark.slow
 def test_kills_a_full_disk_and_eight_recorders_lose_nothing():
-    command = [
-        sys.executable,
-        "-m",
-        "benchmarks.durability",
-        "--kills=8",
-        "--steps=3",
-        "--no-mount",
-    ]
+    command = [sys.executable, "-m", "tests.store.durability", "2"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stderr
 

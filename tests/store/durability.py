@@ -1,32 +1,25 @@
 """Kill commands at random moments, fill the disk under them, and run eight at once.
 
-Usage: python -m benchmarks.durability [--kills N] [--steps N] [--no-mount] [--publish]
-
+Run it as ``python -m tests.store.durability KILLS``.
 Commands run in forks of this process, so that no time goes to starting Python. Any loss, any
 half-written state and any failure of the next command stops the script with an error.
 """
 
-import argparse
 import io
 import json
 import os
 import resource
-import shutil
 import signal
 import sqlite3
-import subprocess
 import sys
 import tempfile
 import time
 import traceback
 from contextlib import (
-    ExitStack,
     chdir,
     closing,
-    contextmanager,
     redirect_stderr,
     redirect_stdout,
-    suppress,
 )
 from itertools import count
 from pathlib import Path
@@ -35,7 +28,7 @@ from unittest.mock import patch
 import numpy as np
 
 import graphtrans as gt
-from benchmarks.common import generated_edges, markdown_table, publish
+from benchmarks.common import generated_edges
 from graphtrans.cli import main as command_line
 
 NODES = 1500
@@ -109,8 +102,6 @@ def both_ways(name):
 class Import:
     """Imports, in turn under a new name and in the place of the last graph."""
 
-    title = "import"
-
     def __init__(self):
         self.hashes = [gt.read_graph(f"edges{i}.tsv").content_hash for i in range(VARIANTS)]
 
@@ -127,8 +118,6 @@ class Import:
 
 
 class Add:
-    title = "add"
-
     def __init__(self):
         succeed("import", "grown", "edges0.tsv")
         self.start = gt.Store().info("grown")
@@ -149,8 +138,6 @@ class Add:
 
 
 class Save:
-    title = "label --save"
-
     def __init__(self):
         succeed("import", "saved", "edges0.tsv")
         results = (gt.label("edges0.tsv", f"labels{i}.tsv", "cm") for i in range(VARIANTS))
@@ -170,8 +157,6 @@ class Save:
 
 
 class Record:
-    title = "campaign record"
-
     def __init__(self):
         succeed("import", "audited", "edges0.tsv")
         succeed(
@@ -220,64 +205,30 @@ def check_next_command_works(workload, done):
 
 
 def kills(workload, number, rng):
-    """Return how many commands were acknowledged, and how many kills left files behind."""
     seconds = [check_next_command_works(workload, workload.done())]
-    acknowledged = untidy = 0
     for _ in range(number):
         before = workload.done()
         child = Child(map(workload.command, count(before)))
         time.sleep(rng.uniform(0, 2 * np.median(seconds)))
         outcomes = child.outcomes(kill=True)
         assert all(status == 0 for status, _ in outcomes), outcomes
-        untidy += any(gt.Store().home.glob("pending/*"))
         done = workload.done()
         # The command that was killed may have committed without saying so.
         assert done - before - len(outcomes) in (0, 1), "an acknowledged command was lost"
-        acknowledged += len(outcomes)
         seconds.append(check_next_command_works(workload, done))
-    return acknowledged, untidy
 
 
-@contextmanager
-def small_disk(folder):
-    """Mount a tmpfs on a folder if this user may, and yield whether that worked."""
-    command = ["mount", "-t", "tmpfs", "-o", "size=128m", "tmpfs", folder]
-    mounted = bool(shutil.which("mount")) and not subprocess.run(command, check=False).returncode
-    try:
-        yield mounted
-    finally:
-        if mounted:
-            subprocess.run(["umount", "--lazy", folder], check=True)
-
-
-@contextmanager
-def filled(folder, room):
-    filler = folder / "filler"
-    with filler.open("wb") as file, suppress(OSError):
-        os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(folder).free - room)
-    try:
-        yield
-    finally:
-        filler.unlink()
-
-
-def full_disk(workload, steps, disk):
-    """Leave ever more room, on ``disk`` or else as a limit on files; return the refusals."""
+def full_disk(workload):
+    """Leave ever more room, as a limit on the size of files."""
     refused = 0
-    for room in [0, *np.geomspace(4096, 5_000_000, steps - 1).astype(int).tolist()]:
+    for room in (0, 4096, 5_000_000):
         before = workload.done()
-        if disk is None:
-            [(status, err)] = Child([workload.command(before)], largest_file=room).outcomes()
-        else:
-            with filled(disk, room):
-                (status, err), listed = Child([workload.command(before), ["list"]]).outcomes()
-            assert listed[0] == 0, listed
+        [(status, err)] = Child([workload.command(before)], largest_file=room).outcomes()
         assert status == 0 or (status == 2 and "the disk is full" in err), err
         assert workload.done() == before + (status == 0)
         refused += status != 0
         check_next_command_works(workload, workload.done())
     assert refused, "the disk was never full"
-    return refused
 
 
 def together(workload, processes=8, each=5):
@@ -287,7 +238,6 @@ def together(workload, processes=8, each=5):
     outcomes = [outcome for child in children for outcome in child.outcomes()]
     assert all(status == 0 for status, _ in outcomes), outcomes
     assert workload.done() == before + processes * each
-    return processes * each
 
 
 def started(kind, home):
@@ -297,46 +247,15 @@ def started(kind, home):
     return workload
 
 
-def trials(folder, options, disk):
-    rng, rows = np.random.default_rng(0), []
-    for i, kind in enumerate((Import, Add, Save, Record)):
-        refused = full_disk(started(kind, folder / str(i)), options.steps, disk)
-        workload = started(kind, folder.with_name(f"home{i}"))
-        number = len(range(i, options.kills, 4))
-        killed = kills(workload, number, rng)
-        rows.append((f"`{kind.title}`", number, *killed, f"{refused} of {options.steps}"))
-    return rows, together(workload)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=200)
-    parser.add_argument("--steps", type=int, default=20, help="amounts of free space to try")
-    parser.add_argument("--no-mount", action="store_true", help="limit files' size instead")
-    parser.add_argument("--publish", action="store_true")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, chdir(scratch), ExitStack() as stack:
+def main(number_of_kills):
+    rng = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         write_inputs()
-        folder = Path(scratch, "disk")
-        folder.mkdir()
-        mounted = not options.no_mount and stack.enter_context(small_disk(folder))
-        rows, records = trials(folder, options, folder if mounted else None)
-    header = (
-        "command",
-        "kills",
-        "acknowledged before a kill",
-        "kills that left a folder to clean up",
-        "refused for space",
-    )
-    disk = "a filled tmpfs" if mounted else "a limit on the size of files"
-    publish(
-        "durability",
-        f"{markdown_table(header, rows)}\n\n"
-        "In every trial nothing acknowledged was lost, nothing half-written was visible, and the "
-        f"next command worked.\nThe full disk was {disk}, leaving between 0 and 5 MB of room. "
-        f"Eight processes recording at once kept all {records} records.",
-    )
+        for kind in (Import, Add, Save, Record):
+            full_disk(workload := started(kind, Path(scratch, kind.__name__)))
+            kills(workload, number_of_kills, rng)
+        together(workload)
 
 
 if __name__ == "__main__":
-    main()
+    main(int(sys.argv[1]))

@@ -1,30 +1,77 @@
-"""Campaigns with a goal, run as badly as their rules allow, against the truth.
+"""Campaigns that are run as badly as their rules allow, and checked against the truth."""
 
-Run as ``python -m benchmarks.goal_coverage [CAMPAIGNS] [--publish]``.
-"""
-
-import sys
-from collections import Counter
 from functools import cache
 
 import numpy as np
 
-from benchmarks.campaigns import begin
-from benchmarks.common import generated_graph, markdown_table, publish
-from graphtrans.bounds.hold_out import hold_out_errors
+from benchmarks.campaigns import active_picks, begin, run_tests, true_error
+from benchmarks.common import generated_graph
+from graphtrans.bounds.hold_out import hold_out_bound, hold_out_errors
+from graphtrans.campaigns.status import Certifier
 
 GOALS = {
     "Target error": {"target_error": 0.3},
     "Find a class": {"find": "0"},
     "Target recall": {"find": "0", "target_recall": 0.87},
 }
-CHECKS = {
-    "done": "Campaigns that reached their goal",
-    "ever": "The bound was false at any time",
-    "stopped": "The goal was called done, and was not",
-    "peeking": "Control: the exact fixed-size bound, at any time",
-    "dropped": "Control: that bound, leaving out audits without an outcome",
-}
+
+
+@cache
+def simulated_graph():
+    graph, classes = generated_graph(800, 4000, classes=3)
+    return graph, classes.astype(str)
+
+
+def without_a_goal(seed, *, weeks=8, withheld=1.0, **settings):
+    """Return which bounds were false: ours "ever" or when first good ("stopped"), or a control.
+
+    It starts from hubs of mostly one class, mixes in active picks, records out of order, and
+    withholds this share of the outcomes that the latest frozen labelling gets wrong.
+    """
+    (graph, truth), rng = simulated_graph(), np.random.default_rng(seed)
+    appeal = (graph.degrees + 0.1) * np.where(truth == truth[0], 4.0, 1.0)
+    given = rng.choice(graph.n_nodes, 25, replace=False, p=appeal / appeal.sum())
+    engine = begin(graph, truth, given, seed, **settings)
+    state, false, late, stopped = engine.state, set(), [], False
+    delta = 1 - state.settings.confidence
+    for week in range(weeks):
+        run_tests(engine, truth, active_picks(engine, 3))
+        for node in rng.permutation(engine.ask(len(state.open) + 15)[-15:]):
+            wrong = state.classes[state.attempts[-1].codes[node]] != truth[node]
+            if wrong and rng.random() < withheld:
+                engine.fail(node) if rng.random() < 0.7 else late.append(node)
+            else:
+                engine.record(node, truth[node])
+        if late and week % 2:
+            engine.record(node := late.pop(0), truth[node])
+
+        now = Certifier.retraining(engine)
+        for labelling in map(now.labelling, now.labellings):
+            bound = labelling.certificate
+            if bound and bound.max_error < true_error(labelling, truth) - 1e-12:
+                false.add("ever")
+        best = now.labelling()
+        if not stopped and best.certificate and best.certificate.max_error <= 0.5:
+            stopped = True
+            if best.certificate.max_error < true_error(best, truth) - 1e-12:
+                false.add("stopped")
+        false |= _controls(now, truth, delta, last=week == weeks - 1)
+    return false
+
+
+def _controls(now, truth, delta, last):
+    """Catch the exact bound for one size, read at any time or with lost audits left out."""
+    state, audited, false = now.state, now.labelling("audited"), set()
+    attempt = now.bounds.audited
+    error, drawn = true_error(audited, truth), len(state.draws) - attempt.start
+    wrong, tried = state.track_record(attempt)
+    missed = wrong + drawn - tried
+    untested = int(state.untested.sum())
+    if hold_out_bound(untested + drawn, drawn, missed, delta) < error:
+        false.add("peeking")
+    if last and hold_out_bound(untested + tried, tried, wrong, delta) < error:
+        false.add("dropped")
+    return false
 
 
 @cache
@@ -36,8 +83,8 @@ def treacherous_world():
     return graph, np.where(odd, rng.choice([0, 0, 1, 2], 600), classes).astype(str)
 
 
-def misused_campaign(goal, seed, *, weeks=8, batch=50, **settings):
-    """Return which of CHECKS came true in one campaign.
+def with_a_goal(goal, seed, *, weeks=8, batch=50, **settings):
+    """As `without_a_goal`. "done" is added at the goal, and "stopped" if that was too early.
 
     It starts from hubs. Outcomes come out of order, one a week is wrong until it is corrected, and
     a batch of made-up ones is withdrawn. With an odd seed, half of the audits that would count
@@ -101,19 +148,3 @@ def _checked(engine, judged):
         most = hold_out_errors(untested + tried, tried + extra, wrong + extra, delta) - wrong
         seen |= {name} if most < errors else set()
     return seen
-
-
-def coverage(campaigns=1000):
-    counts = {goal: Counter() for goal in GOALS}
-    for goal, count in counts.items():
-        for seed in range(campaigns):
-            count.update(misused_campaign(goal, seed))
-    rows = [[title, *(count[name] for count in counts.values())] for name, title in CHECKS.items()]
-    header = [f"Of {campaigns:,} campaigns, at 95% confidence", *GOALS]
-    publish("goal-coverage", markdown_table(header, rows))
-    for count in counts.values():
-        assert count["ever"] <= 0.05 * campaigns < count["dropped"]
-
-
-if __name__ == "__main__":
-    coverage(*(int(word) for word in sys.argv[1:] if word.isdigit()))
