@@ -53,6 +53,7 @@ REAL = (
     "tolokers",
 )
 SHARES, RIVALS = (0.01, 0.05, 0.2), ("cm", "learned", "cut")
+HEADER = ["graph", *(f"{share:.0%} labelled" for share in SHARES)]
 
 
 @kept
@@ -174,21 +175,17 @@ def own():
         # Seed 0 placed the mines of minesweeper.
         return np.mean([own_accuracy(name, share, 1 + draw, method) for draw in range(DRAWS)])
 
-    leads = {
-        f"{name} at {share:.0%}": mean(name, share, "auto")
-        - max(mean(name, share, rival) for rival in RIVALS)
-        for name in (*REAL, *KINDS)
-        for share in SHARES
-    }
-    print(*(f"{case}: {lead:+.1f}" for case, lead in leads.items()), sep="\n")
-    behind = [f"{-lead:.1f} points on {case}" for case, lead in leads.items() if lead < -1]
-    lost = " and by ".join(behind) or "nothing"
-    publish(
-        "own-methods",
-        f"In {len(leads) - len(behind)} of the {len(leads)} cases, `auto` is ahead of the best of "
-        f"the three or within a point of it. It is behind by {lost}.",
-    )
-    return behind
+    rows, missed = [], []
+    for name in (*REAL, *KINDS):
+        rows.append([f"generated: {name}" if name in KINDS else name])
+        for share in SHARES:
+            ours, best = mean(name, share, "auto"), max(mean(name, share, one) for one in RIVALS)
+            rows[-1].append(f"{ours:.1f} ({best:.1f})")
+            if ours < best - 1:
+                rows[-1][-1] = f"**{rows[-1][-1]}**"
+                missed.append(f"{name}, {share:.0%}: {ours - best:.1f}")
+    publish("own-methods", markdown_table(HEADER, rows))
+    return missed
 
 
 def peers():
@@ -198,8 +195,7 @@ def peers():
         for share in SHARES:
             rows[-1].append(f"{(ours := accuracy(name, share)):.1f} ({best_peer(name, share):.1f})")
             missed += [f"{name}, {share:.0%}: {ours:.1f}"] * (ours < targets.get(share, 0))
-    header = ["graph", *(f"{share:.0%} labelled" for share in SHARES)]
-    publish("accuracy", markdown_table(header, rows))
+    publish("accuracy", markdown_table(HEADER, rows))
     return missed
 
 

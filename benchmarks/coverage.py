@@ -30,14 +30,20 @@ def population(name):
     return graph, dict(zip(graph.names, flips, strict=True))
 
 
+@cache
 @kept
-def label_slack(name, seed):
-    """By how much the bound of `label` is on the safe side; ``None`` if it gives no bound."""
+def label_slacks(name, seed):
+    """By how much the bound, the rough range and the classes' shares are on the safe side."""
     graph, truth = population(name)
     given = draw_labels(graph, truth, 0.2, seed)
     result = gt.label(graph, given, sample="random", seed=0)
-    bound = result.certificate
-    return bound and bound.max_error - true_error(result.labels, truth, given)
+    if result.certificate is None:
+        return [None] * 3
+    error, (least, most) = true_error(result.labels, truth, given), result.error_range
+    real = np.unique(list(truth.values()), return_counts=True)[1] / len(truth)
+    _, low, high = np.transpose(list(result.shares().classes.values()))
+    of_shares = np.minimum(real - low, high - real).min()
+    return result.certificate.max_error - error, min(error - least, most - error), of_shares
 
 
 @cache
@@ -77,8 +83,10 @@ def rank_slack(seed):
 
 
 SAMPLES = {
-    "`label`: the error": lambda seed: label_slack("cora", seed),
-    "the same, with coin flips for classes": lambda seed: label_slack("noise", seed),
+    "`label`: the error": lambda seed: label_slacks("cora", seed)[0],
+    "its rough range, which is no guarantee": lambda seed: label_slacks("cora", seed)[1],
+    "every class's share": lambda seed: label_slacks("cora", seed)[2],
+    "the error, with coin flips for classes": lambda seed: label_slacks("noise", seed)[0],
     "with a hold-out: the error": lambda seed: held_out_slacks(seed)[0],
     "every class's precision, recall and F1": lambda seed: held_out_slacks(seed)[1],
     "every short list": lambda seed: held_out_slacks(seed)[2],

@@ -37,7 +37,8 @@ def two_classes(name):
 def final_bounds(name, horizon):
     """Return the table's figures at the horizon, and the most runs in which a bound was false."""
     result = gt.simulate(*two_classes(name), horizon=horizon, runs=RUNS, every=horizon // 12)
-    return [result.final[column] for column in COLUMNS.values()], max(result.failures.values())
+    final = [result.final[column] for column in ("log_hypotheses", *COLUMNS.values())]
+    return final, max(result.failures.values())
 
 
 def bounds():
@@ -49,10 +50,11 @@ def bounds():
         ("pubmed", 3943),
         ("human-cancer", 2279),
     ):
-        final, failed = final_bounds(name, horizon)
-        rows.append([name, f"{horizon:,}", *(percent_up(v) if v < 1 else "nothing" for v in final)])
+        (size, *final), failed = final_bounds(name, horizon)
+        cells = (percent_up(value) if value < 1 else "nothing" for value in final)
+        rows.append([name, f"{horizon:,}", f"{size:,.0f}", *cells])
         false += failed
-    publish("pac-bounds", markdown_table(["graph", "labels", *COLUMNS], rows))
+    publish("pac-bounds", markdown_table(["graph", "labels", "ln\\|H_ρ\\|", *COLUMNS], rows))
     return ["coverage"] * (false > 0.1 * RUNS * len(rows))
 
 
