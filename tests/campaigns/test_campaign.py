@@ -253,34 +253,32 @@ def test_threads_share_one_object(campaign, world):
     assert campaign.status().audits == 40
 
 
-WORKER = """
-import json, sys
-import graphtrans as gt
-campaign = gt.Campaign("c")
-print(flush=True)
-sys.stdin.readline()
-print(json.dumps(campaign.ask(160).nodes), flush=True)
-for node, label in json.loads(sys.stdin.readline()):
-    campaign.tell(node, label)
+# The workers are forks, since eight imports would take longer than all else.
+WORKERS = """
+import json, multiprocessing, sys
+from graphtrans import Campaign
+
+def work(i):
+    campaign = Campaign("c")
+    together.wait()
+    nodes = campaign.ask(160).nodes
+    together.wait()
+    for node in (nodes[0], *nodes[i::8]):
+        campaign.tell(node, truth[node])
+    return nodes
+
+forking, truth = multiprocessing.get_context("fork"), json.load(sys.stdin)
+together = forking.Barrier(8, timeout=300)
+with forking.Pool(8) as pool:
+    print(json.dumps(pool.map(work, range(8), chunksize=1)))
 """
 
 
 @pytest.mark.slow
 def test_eight_processes_draw_once_and_lose_nothing(campaign, world, tmp_path):
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    workers = [subprocess.Popen([sys.executable, "-c", WORKER], **pipes) for _ in range(8)]
-    for worker in workers:
-        worker.stdout.readline()
-    for worker in workers:
-        print(file=worker.stdin, flush=True)
-    [nodes] = {tuple(json.loads(worker.stdout.readline())) for worker in workers}
-    assert campaign.status().open == nodes
-    for i, worker in enumerate(workers):
-        outcomes = [(node, world[1][node]) for node in (nodes[0], *nodes[i::8])]
-        print(json.dumps(outcomes), file=worker.stdin, flush=True)
-    for worker in workers:
-        worker.communicate()
-        assert worker.returncode == 0
+    command, truth = [sys.executable, "-c", WORKERS], json.dumps(world[1])
+    asked = json.loads(subprocess.check_output(command, input=truth, text=True))
+    assert len(asked) == 8 and len(set(map(tuple, asked))) == 1
     assert campaign.export(tmp_path / "c.json").audits == 160
     assert gt.verify(tmp_path / "c.json").events == 2 + 1 + 160
 

@@ -14,7 +14,7 @@ def files(tmp_path_factory, data, formats, real_exports, gene_files):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", examples.PAGES, ids=lambda page: page.stem)
-def test_the_output_is_as_shown(page, files):
+def test_the_output_is_as_shown(page, files, built_commands):
     outputs = examples.replay(page.read_text(encoding="utf-8"), files)
     stale = [line for output in outputs for line in output.stale()]
     assert not stale, "\n".join(["Run `make manual`, and reread the prose.", *stale])

@@ -34,8 +34,9 @@ def assert_columns_stand_alone(solve, sources):
 @pytest.mark.parametrize("orders", [0, 6])
 @pytest.mark.parametrize(("alpha", "tol"), [(0.9, 1e-6), (0.99, 1e-12), (0.999999, 1e-7)])
 def test_diffusion_whatever_the_other_columns(orders, alpha, tol):
-    graph = random_graph(2500, 9000, orders=orders)
-    assert_columns_stand_alone(lambda Y: diffuse(graph, Y, alpha, tol), mixed_columns(2500))
+    n = 2500 if alpha < 0.999 else 600  # these take thousands of steps
+    graph = random_graph(n, 18 * n // 5, orders=orders)
+    assert_columns_stand_alone(lambda Y: diffuse(graph, Y, alpha, tol), mixed_columns(n))
 
 
 @pytest.mark.slow

@@ -21,11 +21,13 @@ from contextlib import (
     redirect_stderr,
     redirect_stdout,
 )
+from functools import cache
 from itertools import count
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import typer.main
 
 import graphtrans as gt
 from benchmarks.common import generated_edges
@@ -249,6 +251,7 @@ def started(kind, home):
 
 def main(number_of_kills):
     rng = np.random.default_rng(0)
+    typer.main.get_command = cache(typer.main.get_command)  # or each call builds every command
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         write_inputs()
         for kind in (Import, Add, Save, Record):
