@@ -145,7 +145,7 @@ def error():
     rows, missed = [], []
     for name, with_features, target in TUNED_ON + UNSEEN:
         case = name, with_features, target
-        runs = np.array([[tests_to_certify(*case, s, seed) for seed in range(3)] for s in STARTS])
+        runs = np.array([[tests_to_certify(*case, s, seed) for seed in range(5)] for s in STARTS])
         cells = (f"{ours:,.0f} ({theirs:,.0f})" for ours, theirs in np.median(runs, axis=1))
         title = "† " * (case in UNSEEN) + name + ", with features" * with_features
         ratio = np.median(runs[..., 0] / runs[..., 1])

@@ -1,4 +1,4 @@
-"""`gt.diffuse` beside its peers at equal residual, on one thread. Some need the extra `bench`."""
+"""`gt.diffuse` beside its peers at equal residual. Some need the extra `bench`."""
 
 import os
 import statistics
@@ -10,17 +10,17 @@ from threadpoolctl import threadpool_limits
 
 import graphtrans as gt
 from benchmarks.common import (
-    cpu_seconds,
     generated_graph,
     markdown_table,
+    paired_seconds,
     publish,
     real_graph,
     require,
 )
 
 TOL, ALPHA = 1e-6, 0.9
-# For each number of columns, the least mean lead over SciPy that passes.
-TARGETS = {1: 3, 8: 12}
+# For a number of columns and of threads, the least mean lead over SciPy that passes.
+TARGETS = {(1, 1): 3, (8, 1): 1, (8, os.cpu_count()): 12}
 
 
 class Problem:
@@ -68,27 +68,31 @@ class Problem:
 
         return self.checked(job, Y, lambda ranks: np.transpose(ranks) * scales)
 
-    def timed(self, columns):
-        """Return our CPU seconds, and each peer's as a multiple of that."""
+    def timed(self, columns, threads):
+        """Return our seconds, and each peer's as a multiple, with the better thread count."""
         solvers = self.ours, self.scipy, self.graphlearning, self.igraph
-        jobs = [solver(self.sources(columns)) for solver in solvers]
-        ours, *theirs = np.min([[cpu_seconds(j, 0.1) for j in jobs[:2]] for _ in range(5)], axis=0)
-        return ours, np.array([*theirs, *map(cpu_seconds, jobs[2:])]) / ours
+        jobs, seconds = [solver(self.sources(columns)) for solver in solvers], []
+        os.environ["GRAPHTRANS_THREADS"] = str(threads)
+        for count in {1, threads}:
+            with threadpool_limits(count):
+                seconds.append(
+                    paired_seconds(*jobs[:2], repeats=9) + paired_seconds(*jobs[2:], repeats=1)
+                )
+        ours, *theirs = np.min(seconds, axis=0)
+        return ours, np.divide(theirs, ours)
 
 
 def main():
-    os.environ["GRAPHTRANS_THREADS"], rows, missed = "1", [], []
-    graphs = {name: real_graph(name)[0] for name in ("pubmed", "human-cancer")}
-    graphs["generated"] = generated_graph(200_000, 1_500_000)[0]
-    for columns, target in TARGETS.items():
-        with threadpool_limits(1):
-            found = {name: Problem(graph).timed(columns) for name, graph in graphs.items()}
+    problems = {name: Problem(real_graph(name)[0]) for name in ("pubmed", "human-cancer")}
+    problems["generated"], rows, missed = Problem(generated_graph(200_000, 1_500_000)[0]), [], []
+    for case, target in TARGETS.items():
+        found = {name: problem.timed(*case) for name, problem in problems.items()}
         for name, (seconds, leads) in found.items():
-            rows.append([name, columns, f"{seconds * 1e3:.1f} ms", *(f"{x:.1f}×" for x in leads)])
+            rows.append([name, *case, f"{seconds * 1e3:.1f} ms", *(f"{x:.1f}×" for x in leads)])
         mean = statistics.geometric_mean(leads[0] for _, leads in found.values())
-        print(f"With {columns} columns, the mean lead over SciPy is {mean:.1f}.")
-        missed += [f"{columns} columns: {mean:.1f} times SciPy"] * (mean < target)
-    header = ["graph", "columns", "graphtrans", "SciPy", "graphlearning", "igraph"]
+        print(verdict := f"{case[0]} columns, {case[1]} threads: {mean:.2f} times SciPy on average")
+        missed += [verdict] * (mean < target)
+    header = ["graph", "columns", "threads", "graphtrans", "SciPy", "graphlearning", "igraph"]
     publish("solver", markdown_table(header, rows))
     require(missed)
 

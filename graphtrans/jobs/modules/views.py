@@ -18,6 +18,9 @@ from graphtrans.output.wording import describe_graph
 from graphtrans.output.writers import Columns
 
 _SETS_IN_A_REPORT, _MEMBERS_IN_A_REPORT, _SHARED_IN_A_REPORT = 3, 40, 8
+_CHOSEN_APART = (
+    "the list was chosen without using this network; for the top of a ranking, give its whole table"
+)
 
 
 class ModulesView(View[Modules]):
@@ -43,6 +46,8 @@ class ModulesView(View[Modules]):
         result, facts = self.result, {}
         if connected := self._connected():
             facts["Connected"] = connected
+        if connected and not result.chosen.ranked:
+            facts["Assumes"] = _CHOSEN_APART
         facts |= result.subnetwork.facts()
         if not result.tested_sets:
             return facts

@@ -123,3 +123,7 @@ def test_no_two_modules_share_a_name():
     found = gt.modules(GRAPH, LISTED, {**SETS, "both": LISTED}, resolution=3)
     names = [module.name for module in found.modules]
     assert len(names) == len(set(names)) > 3 and {"A", "B"} <= set(names)
+
+
+def test_the_p_values_of_a_plain_list_come_with_their_assumption():
+    assert "chosen without using this network" in gt.modules(GRAPH, SEEDS).facts()["Assumes"]
