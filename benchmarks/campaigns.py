@@ -173,8 +173,8 @@ def find():
     ours, theirs = np.array([hits_in_200_tests(seed) for seed in range(CAMPAIGNS)]).T
     publish(
         "goal-find",
-        f"Its 200 tests find {ours.mean():.1f} more on average, and the top 200 of the first "
-        f"ranking hold {theirs.mean():.1f}. The ranking won {np.sum(theirs > ours)} of the "
+        f"Its 200 tests find {ours.mean():.1f} of the others on average, and the top 200 of the "
+        f"first ranking hold {theirs.mean():.1f}. The ranking won {np.sum(theirs > ours)} of the "
         f"{CAMPAIGNS} times.",
     )
 

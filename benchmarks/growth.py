@@ -138,7 +138,7 @@ def main():
         growths[name] = large / small
         print(f"{name}: {small:.2f} s and {large:.2f} s, {growths[name]:.1f} times")
     steep = [
-        f"{name} ({growth:.0f} times)" for name, growth in growths.items() if growth > MOST_GROWTH
+        f"{name} ({growth:.1f} times)" for name, growth in growths.items() if growth > MOST_GROWTH
     ]
     publish(
         "growth",

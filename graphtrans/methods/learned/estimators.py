@@ -162,7 +162,8 @@ class Forest:
         }
         # A regression on the classes' indicators makes the same splits as Gini's rule, and
         # scikit-learn checks it much sooner. But each of its splits takes longer with more classes.
-        kind, targets = ExtraTreeClassifier, codes
+        kind: Any = ExtraTreeClassifier
+        targets: Any = codes
         if drawn * n_classes <= _REGRESSED_CELLS:
             kind, targets = ExtraTreeRegressor, np.eye(n_classes)[codes]
         total, blind = np.zeros((len(rows), n_classes)), np.zeros((size, n_classes))
