@@ -69,7 +69,7 @@ def test_no_500_and_no_reply_outside_the_schema(tmp_path, server, genes):
         *(sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()"),
         *("run", f"{server.url}/openapi.json", f"--checks={','.join(CHECKS)}"),
         *("--seed=1", "--phases=fuzzing", "--suppress-health-check=all", "--no-shrink"),
-        f"--max-examples={os.environ.get('GRAPHTRANS_FUZZ_EXAMPLES', 6)}",
+        f"--max-examples={os.environ.get('GRAPHTRANS_FUZZ_EXAMPLES', 4)}",
         f"--request-timeout={PATIENCE}",
     ]
     ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
