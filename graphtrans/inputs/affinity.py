@@ -128,14 +128,12 @@ def _nearest_points(points: Any, count: int, rng: np.random.Generator) -> tuple[
     most = _MOST_EXACT_SPARSE_ROWS if sparse.issparse(points) else _MOST_EXACT_ROWS
     if n <= most or width <= _FEW_COLUMNS or count > _MOST_APPROXIMATE_NEIGHBOURS:
         return _exact(points, count), True
-    from graphtrans_solvers import approximate_neighbours
+    from graphtrans_solvers import approximate_neighbours, leading_directions
 
     dense = points
     if sparse.issparse(points):
-        from sklearn.utils.extmath import randomized_svd
-
-        axes = randomized_svd(points, _SPARSE_DIRECTIONS, n_iter=2, random_state=0)[2]
-        dense = points @ axes.T
+        scaled = (points / abs(points).max()).astype(np.float32)
+        dense = points @ leading_directions(scaled, min(_SPARSE_DIRECTIONS, width), steps=3).T
     with progress.task("Finding neighbours", 1.0) as advance:
         candidates = approximate_neighbours(dense, count, rng, advance)
     best = np.argsort(_distances(points, candidates), axis=1, kind="stable")[:, :count]

@@ -11,8 +11,9 @@ import numpy as np
 from graphtrans_loaders.catalogue import PAPER_TABLES, RECORDS, TABLE, FileFormat, format_of
 from graphtrans_loaders.citations.network import citation_graph
 from graphtrans_loaders.citations.works import ReferenceExport
+from graphtrans_loaders.edges.names import without_clashing_serials
 from graphtrans_loaders.edges.rows import score_filter
-from graphtrans_loaders.edges.table import EdgeTable, without_clashing_serials
+from graphtrans_loaders.edges.table import EdgeTable
 from graphtrans_loaders.errors import InputError
 from graphtrans_loaders.formats import edge_list, printed, records
 from graphtrans_loaders.label_table import LabelTable

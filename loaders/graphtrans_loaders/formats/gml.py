@@ -4,13 +4,8 @@ import html
 import re
 from typing import Any
 
-from graphtrans_loaders.edges.table import (
-    EdgeBuilder,
-    EdgeTable,
-    check_graphs,
-    chosen_graph,
-    named_by_labels,
-)
+from graphtrans_loaders.edges.names import named_by_labels
+from graphtrans_loaders.edges.table import EdgeBuilder, EdgeTable, check_graphs, chosen_graph
 from graphtrans_loaders.formats.igraph_text import attribute_rows, read_by_igraph
 from graphtrans_loaders.options import ReadOptions
 from graphtrans_loaders.source import DAMAGED, SourceFile

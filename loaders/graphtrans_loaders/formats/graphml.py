@@ -3,13 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from graphtrans_loaders.edges.table import (
-    EdgeBuilder,
-    EdgeTable,
-    check_graphs,
-    chosen_graph,
-    named_as_written,
-)
+from graphtrans_loaders.edges.names import named_as_written
+from graphtrans_loaders.edges.table import EdgeBuilder, EdgeTable, check_graphs, chosen_graph
 from graphtrans_loaders.formats.xml_text import XmlReader, root_of, typed
 from graphtrans_loaders.options import ReadOptions
 from graphtrans_loaders.source import SourceFile

@@ -8,7 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 from graphtrans_loaders.citations.works import ids_in
-from graphtrans_loaders.edges.table import EdgeBuilder, EdgeTable, named_as_written, named_by_labels
+from graphtrans_loaders.edges.names import named_as_written, named_by_labels
+from graphtrans_loaders.edges.table import EdgeBuilder, EdgeTable
 from graphtrans_loaders.errors import quoted
 from graphtrans_loaders.formats.json_text import flat, json_document
 from graphtrans_loaders.formats.xml_text import typed

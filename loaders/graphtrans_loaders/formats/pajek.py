@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from urllib.parse import quote, unquote
 
+from graphtrans_loaders.edges.names import named_by_labels
 from graphtrans_loaders.edges.table import (
     WEIGHT_FIX,
     EdgeBuilder,
@@ -14,7 +15,6 @@ from graphtrans_loaders.edges.table import (
     check_declared,
     check_graphs,
     chosen_graph,
-    named_by_labels,
     weight_error,
 )
 from graphtrans_loaders.errors import quoted

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from graphtrans_loaders.edges.table import EdgeBuilder, EdgeTable, named_by_labels
+from graphtrans_loaders.edges.names import named_by_labels
+from graphtrans_loaders.edges.table import EdgeBuilder, EdgeTable
 from graphtrans_loaders.formats.xml_text import XmlReader, root_of, typed
 from graphtrans_loaders.options import ReadOptions
 from graphtrans_loaders.source import SourceFile

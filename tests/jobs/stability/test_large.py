@@ -60,3 +60,17 @@ def test_the_result_says_so_after_a_plain_conclusion(as_if_large):
     assert exact.beta1 - 1e-12 <= result.beta1 and exact.beta2 == pytest.approx(result.beta2)
     assert result.hindsight.largest <= exact.hindsight.largest + 1e-12
     assert result.summary().startswith("Conclusion") and "β" not in result.conclusion
+
+
+@pytest.mark.parametrize(("first_tolerance", "solves"), [(1e-15, 1), (1e-11, 2)])
+def test_gradients_get_every_entry_right_and_refine_only_if_they_must(
+    first_tolerance, solves, monkeypatch
+):
+    graph, calls, solve = generated_graph(400, 2000)[0], [], influence.solve_diffusion
+    monkeypatch.setattr(influence, "_NEARLY_ROUNDING", first_tolerance)
+    monkeypatch.setattr(influence, "solve_diffusion", lambda *a: calls.append(a) or solve(*a))
+    normalised, sources = graph.normalised_adjacency(), np.eye(400)[:3]
+    large = influence.SparseInfluence(graph.adjacency, normalised, 0.5, graph.components, True)
+    exact = np.linalg.solve(np.eye(400) - 0.5 * normalised.toarray(), sources.T).T
+    assert np.allclose(large._by_gradients(sources), exact, rtol=1e-6, atol=0)
+    assert len(calls) == solves

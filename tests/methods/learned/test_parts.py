@@ -66,7 +66,9 @@ def test_the_spectrum_finds_the_leading_singular_vectors():
     assert np.allclose(overlap, np.diag(values[:3]), atol=2e-3)
 
 
-def test_trees_do_not_see_a_rows_own_class_and_their_credits_add_up():
+@pytest.mark.parametrize("regressed", [0, 10**6])
+def test_trees_do_not_see_a_rows_own_class_and_their_credits_add_up(regressed, monkeypatch):
+    monkeypatch.setattr("graphtrans.methods.learned.estimators._REGRESSED_CELLS", regressed)
     rng = np.random.default_rng(0)
     rows, known = rng.normal(size=(500, 4)), np.arange(400)
     _, shares = Forest.grow(rows, known, noise := rng.integers(2, size=400))
